@@ -1,0 +1,1 @@
+"""What every service shares: domain types, events, the bus, the store and the bundle."""

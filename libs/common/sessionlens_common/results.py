@@ -1,0 +1,77 @@
+"""What users are given: every analyser's output for a turn, and a session's summary."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from sessionlens_common.codes import Scale, Speaker
+from sessionlens_common.outputs import Alliance, Recommendation, Topic, Withheld
+
+Status = Literal["done", "pending", "not-screened", "incomplete"]
+
+
+class TurnResult(BaseModel):
+    index: int
+    speaker: Speaker
+    text: str
+    start: float | None = None
+    end: float | None = None
+    status: Status = "done"
+    codes: list[str] = []
+    probabilities: dict[str, float] = {}
+    provisional: bool = False
+    subscales: list[str] = []
+    alliance: Alliance | None = None
+    similarities: list[float] | None = None
+    topic: Topic | None = None
+    recommendation: Recommendation | None = None
+    withheld: Withheld | None = None
+    extra: dict[str, Any] = {}  # the outputs of analysers that a site has added
+
+
+class SessionAlliance(BaseModel):
+    task: float
+    bond: float
+    goal: float
+    overall: float
+    interval: tuple[float, float]  # 95%, for overall
+    too_little_to_tell: bool
+    drivers: dict[Scale, list[int]]  # the turns that moved each scale most
+
+
+class RiskEpisode(BaseModel):
+    """Neighbouring flagged turns."""
+
+    turns: list[int]
+
+
+class Rupture(BaseModel):
+    turns: list[int]
+    markers: list[str]
+    repaired_at: int | None
+
+
+class Moment(BaseModel):
+    """A turn worth a supervisor's look."""
+
+    index: int
+    kind: Literal["risk", "not-screened", "rupture", "repair", "strength"]
+    reason: str
+
+
+class Summary(BaseModel):
+    alliance: SessionAlliance
+    approach_mix: dict[str, float]  # share of therapist turns in each subscale
+    talk_share: dict[Speaker, float]  # share of words
+    topics: dict[str, float]  # share of the turns that have a topic
+    risk_episodes: list[RiskEpisode]
+    ruptures: list[Rupture]
+    moments: list[Moment]
+
+
+class SessionResult(BaseModel):
+    id: str
+    model_version: str
+    notes: list[str] = []
+    summary: Summary
+    turns: list[TurnResult]

@@ -1,0 +1,1 @@
+"""Scores each turn for task, bond and goal."""

@@ -1,0 +1,1 @@
+"""Runs the encoder on each turn: interventions, alliance signals and the safety flag."""

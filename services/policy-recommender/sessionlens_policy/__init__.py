@@ -1,0 +1,1 @@
+"""Suggests the next topic after a client turn."""

@@ -1,0 +1,1 @@
+"""Labels each turn with a topic."""
