@@ -1,0 +1,44 @@
+"""Bytes to text, and a name for what is not text."""
+
+import re
+
+from sessionlens_common.errors import UserError
+from sessionlens_common.readers.limits import check_bytes
+
+# What English-language Windows, Macs and the web write.
+_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman",
+)  # fmt: skip
+_EXPORT = "export the transcript as text, VTT, SRT, DOCX, CSV, XLSX or JSON"
+_OTHER_KINDS = {
+    rb"%PDF-": "a PDF or scan, with no readable text for SessionLens",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Word or Excel file",
+    rb"\{\\rtf": "a rich text (RTF) file",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)": "a web page or XML file",
+    rb"\x89PNG|\xff\xd8\xff": "a picture, with no readable text",
+    rb"RIFF....(WAVE|AVI)|ID3[\x02-\x04]|OggS\0|fLaC|\0...ftyp": "a recording, not a transcript",
+}
+
+
+def unreadable(kind: str) -> UserError:
+    return UserError(f"it is {kind}; {_EXPORT}")
+
+
+def encoding_of(data: bytes) -> str:
+    import chardet
+
+    for signature, kind in _OTHER_KINDS.items():
+        if re.match(signature, data[:100], re.DOTALL):
+            raise unreadable(kind)
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)
+    if found["encoding"] is None:
+        raise unreadable("a binary file, not text")
+    return found["encoding"]
+
+
+def decode(data: bytes, limit: int) -> str:
+    """The text, with every kind of line end as a newline."""
+    check_bytes(len(data), limit)
+    text = data.decode(encoding_of(data), "replace")
+    # Files that were joined together have byte-order marks in the middle.
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
