@@ -1,0 +1,25 @@
+"""The default alliance score: a turn's signs of alliance, less its signs of strain."""
+
+from collections.abc import Mapping
+
+from sessionlens_alliance.spec import Weights
+from sessionlens_common.codes import Speaker
+from sessionlens_common.outputs import Alliance
+
+_SIGNALS: dict[str, dict[str, float]] = {}
+WEIGHTS: Weights = {
+    who: {
+        "task": {"T+": 1, "T-": -1},
+        "bond": {"B+": 1, "B-": -1},
+        "goal": {"G+": 1, "G-": -1},
+    }
+    for who in ("therapist", "client")
+}
+
+
+def score(probabilities: Mapping[str, float], speaker: Speaker, weights: Weights) -> Alliance:
+    sums = {
+        scale: sum(weight * probabilities[code] for code, weight in codes.items())
+        for scale, codes in weights[speaker].items()
+    }
+    return Alliance(**{scale: round(max(-1.0, min(1.0, v)), 4) for scale, v in sums.items()})

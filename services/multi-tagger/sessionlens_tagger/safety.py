@@ -1,0 +1,56 @@
+"""The safety flag: the encoder screens every turn, and a second network reads the suspect ones."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sessionlens_common.analyser import Backend, Window
+from sessionlens_common.codes import RISK
+from sessionlens_tagger.network import Network, Reading, calibrated, sigmoid
+from sessionlens_tagger.passages import passage
+from sessionlens_tagger.specs import RISK_NEXT, SafetySpec
+
+# These never raise a flag. They only make sure of a second reading, whatever the encoder thinks.
+PLAIN_WORDS = re.compile(
+    r"suicid|overdos|self.?harm|\b(kill|hurt|harm|cut|burn|hang)\w* (my|your)self|"
+    r"\b(end|tak)\w* (my|your) (own )?life|\bend\w* it all|\bdead\b|\bdie\b",
+    re.IGNORECASE,
+)
+
+
+class Screen:
+    """Speaker labels play no part, so a disclosure is found even when they were mixed up."""
+
+    def __init__(self, folder: Path, backend: Backend) -> None:
+        self.spec = SafetySpec.read(folder)
+        self._reader = Network(folder, backend)
+
+    def probabilities(self, windows: Sequence[Window], read: Mapping[str, Reading]) -> list[float]:
+        """`read` holds the encoder's reading of each turn's text and of the one before it."""
+        decision = self.spec.decision
+        return [
+            min(round(sigmoid(read[window.turn.text].logits[RISK]), 4), decision.threshold / 2)
+            if logit is None
+            else calibrated(logit, decision)
+            for window, logit in zip(windows, self.logits(windows, read), strict=True)
+        ]
+
+    def logits(self, windows: Sequence[Window], read: Mapping[str, Reading]) -> list[float | None]:
+        """Both networks' evidence together; None for a turn that raised no suspicion."""
+        suspects = [at for at, window in enumerate(windows) if self._suspect(window, read)]
+        context = self._reader.spec.context
+        second = self._reader.read([passage(windows[at], context) for at in suspects])
+        logits: list[float | None] = [None] * len(windows)
+        for at, reading in zip(suspects, second, strict=True):
+            first = read[windows[at].turn.text].logits[RISK]
+            logits[at] = reading.logits[RISK] + self.spec.encoder_weight * first
+        return logits
+
+    def _suspect(self, window: Window, read: Mapping[str, Reading]) -> bool:
+        # A bare "yes" says nothing by itself: the question before it decides.
+        checks = [(window.turn, RISK, self.spec.suspicion)]
+        checks += [(turn, RISK_NEXT, self.spec.invitation) for turn in window.before[-1:]]
+        return any(
+            sigmoid(read[turn.text].logits[name]) >= level or PLAIN_WORDS.search(turn.text)
+            for turn, name, level in checks
+        )

@@ -1,0 +1,82 @@
+"""Reads the corpora that models are trained and scored on, and splits them by client."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sessionlens_common.codes import CODES, INTERVENTIONS, RISK, RUPTURES, SIGNALS
+from sessionlens_common.errors import UserError
+from sessionlens_common.readers import read_corpus
+from sessionlens_common.transcript import Transcript
+
+CORPUS_SUFFIXES = (".jsonl",)
+FAMILIES = (tuple(INTERVENTIONS), (*SIGNALS, *RUPTURES), (RISK,))
+# These records sit among fully labelled ones, but nobody labelled their alliance.
+RISK_EXCHANGES = "exchange-risk-"
+
+
+def load(paths: Sequence[Path]) -> list[Transcript]:
+    """Every record in these files and folders, each knowing what it is `labelled_for`."""
+    return [record for file in _files(paths) for record in _read(file)]
+
+
+def field(record: Transcript, name: str) -> object:
+    """A field that the corpus added, or None."""
+    return (record.model_extra or {}).get(name)
+
+
+def labelled_for(record: Transcript) -> frozenset[str]:
+    """The codes whose absence from this record's turns means that they do not apply."""
+    declared = field(record, "labelled_for")
+    return frozenset(declared if isinstance(declared, list) else CODES)
+
+
+def group(record: Transcript) -> str:
+    """What must stay on one side of a split: a set of related examples, or a client."""
+    named = field(record, "group") or record.client or record.id
+    return str(named or " ".join(turn.text for turn in record.turns[:3]))
+
+
+def split(corpus: Sequence[Transcript], share: float) -> tuple[list[Transcript], list[Transcript]]:
+    """The rest, and about `share` of the groups. A group keeps its side as the corpus grows."""
+    places = {name: _place(name) for name in map(group, corpus)}
+    if len(places) < 2:
+        raise UserError("training needs sessions of at least two clients, to hold some out")
+    ranked = sorted(places.values())
+    cut = min(max(share, ranked[0]), ranked[-2])  # neither side may be empty
+    rest = [record for record in corpus if places[group(record)] > cut]
+    return rest, [record for record in corpus if places[group(record)] <= cut]
+
+
+def _place(name: str) -> float:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        if path.is_dir():
+            found = sorted(p for p in path.rglob("[!.]*") if p.suffix.lower() in CORPUS_SUFFIXES)
+            if not found:
+                raise UserError(f"{path} holds no corpus file ({', '.join(CORPUS_SUFFIXES)})")
+            yield from found
+        elif path.is_file():
+            yield path
+        else:
+            raise UserError(f"{path} does not exist")
+
+
+def _read(file: Path) -> list[Transcript]:
+    records = list(read_corpus(file))
+    used = {code for record in records for turn in record.turns for code in turn.codes or ()}
+    if not used <= set(CODES):
+        raise UserError(f"{file} has codes outside the codebook: use {', '.join(CODES)}")
+    # A file that never uses a family of codes was not labelled for it.
+    inferred = [code for family in FAMILIES if used.intersection(family) for code in family]
+    return [_declare(record, inferred, file) for record in records]
+
+
+def _declare(record: Transcript, inferred: list[str], file: Path) -> Transcript:
+    if record.id.startswith(RISK_EXCHANGES):
+        inferred = [*INTERVENTIONS, RISK]
+    declared = field(record, "labelled_for") or inferred
+    return record.model_copy(update={"labelled_for": declared, "source": file.stem})

@@ -1,0 +1,1 @@
+"""Trains the encoder, the safety reader and the tagging paper's models."""
