@@ -3,7 +3,6 @@
 import re
 
 from sessionlens_common.errors import UserError
-from sessionlens_common.readers.limits import check_bytes
 
 # What English-language Windows, Macs and the web write.
 _ENCODINGS = (
@@ -36,9 +35,8 @@ def encoding_of(data: bytes) -> str:
     return found["encoding"]
 
 
-def decode(data: bytes, limit: int) -> str:
+def decode(data: bytes) -> str:
     """The text, with every kind of line end as a newline."""
-    check_bytes(len(data), limit)
     text = data.decode(encoding_of(data), "replace")
     # Files that were joined together have byte-order marks in the middle.
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")

@@ -26,7 +26,8 @@ def read_table(name: str, data: bytes) -> Rows:
         limits.check_bytes(len(data))
         if data.startswith(ZIP_SIGNATURE):
             return next(iter(read_sheets(data).values()), [])
-        text = decode(data, limits.MAX_TEXT)
+        limits.check_bytes(len(data), limits.MAX_TEXT)
+        text = decode(data)
         limits.check_text(text)
         return split_rows(text)
     except UserError as error:
