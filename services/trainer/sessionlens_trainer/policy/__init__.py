@@ -1,0 +1,18 @@
+"""Trains the `policy` part: the policies that suggest the next topic."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sessionlens_common.transcript import Transcript
+from sessionlens_trainer.policy import settings
+
+
+def train_part(
+    corpus: Sequence[Transcript], parts: Mapping[str, Path], out: Path, preset: str
+) -> Path:
+    """`parts` are the other parts of the bundle that the policies will serve in."""
+    from sessionlens_trainer.policy import training  # d3rlpy takes seconds to import
+
+    with training.without_policy(parts) as bundle:
+        training.train(corpus, bundle, out, settings.preset(preset))
+    return out

@@ -1,0 +1,64 @@
+"""Sessions as a policy meets them: read by the bundle's own tagger, scorer and labeler."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from rich.console import Console
+from rich.progress import track
+
+from sessionlens_alliance.scorer import Scorer
+from sessionlens_common.analyser import Analyser, Setting, Spoken, windows
+from sessionlens_common.bundle import Bundle
+from sessionlens_common.onnx import OnnxBackend
+from sessionlens_common.transcript import Rating, Transcript
+from sessionlens_policy.state import Floats, Reading, read
+from sessionlens_tagger.tagger import Tagger
+from sessionlens_topics.labeler import Labeler
+
+LEAST_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Session:
+    setting: Setting
+    turns: list[Reading]
+    ratings: dict[int, Rating] = field(default_factory=dict)  # by the client turn's index
+
+    def with_vectors(self, change: Callable[[Floats], Floats]) -> "Session":
+        turns = [t if t.vector is None else t._replace(vector=change(t.vector)) for t in self.turns]
+        return Session(self.setting, turns, self.ratings)
+
+
+def whole_sessions(corpus: Sequence[Transcript]) -> list[Transcript]:
+    """The records that are conversations and not excerpts, each client's in the order held."""
+    whole = [
+        record
+        for record in corpus
+        if len(record.turns) >= LEAST_TURNS
+        and any(first.speaker != second.speaker for first, second in pairwise(record.turns))
+    ]
+    return sorted(whole, key=lambda r: (r.date.timestamp() if r.date else 0, r.number or 0))
+
+
+def observe(bundle: Bundle, records: Sequence[Transcript], quiet: bool = False) -> list[Session]:
+    analysers: list[Analyser] = [Tagger(bundle, OnnxBackend()), Scorer(bundle), Labeler(bundle)]
+    console = Console(stderr=True)
+    hidden = quiet or not console.is_terminal
+    steps = track(records, "Reading sessions", console=console, transient=True, disable=hidden)
+    return [_observe(analysers, record) for record in steps]
+
+
+def _observe(analysers: Sequence[Analyser], record: Transcript) -> Session:
+    setting = Setting(record.client, record.therapist, record.condition)
+    turns = [Spoken(at, turn.speaker, turn.text) for at, turn in enumerate(record.turns)]
+    for analyser in analysers:
+        outputs = analyser.analyse(windows(setting, turns, analyser.before, analyser.after))
+        for turn, output in zip(turns, outputs, strict=True):
+            turn.outputs[type(output)] = output
+    ratings = {
+        at: turn.rating
+        for at, turn in enumerate(record.turns)
+        if turn.rating and turn.speaker == "client"
+    }
+    return Session(setting, [read(turn, lambda whole: whole) for turn in turns], ratings)
