@@ -1,0 +1,65 @@
+"""Chooses the words that may stand for a subject: no fillers, no names, nobody's own words."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from gensim.parsing.porter import PorterStemmer
+from gensim.parsing.preprocessing import STOPWORDS
+
+from sessionlens_common.transcript import Transcript
+from sessionlens_topics.words import words, written_words
+
+MOST_WORDS = 5000
+_SENTENCE_END = re.compile(r"[.?!:\n\"“]")
+_NAME_SHARE = 0.5  # a word capitalised in mid-sentence this often is a name
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    ids: dict[str, int]  # the inflections of a word share its id
+    words: list[str]  # by id, in the commonest inflection
+
+
+def build(corpus: Sequence[Transcript], least_clients: int) -> Vocabulary:
+    """A word form must be heard with several clients, so that the bundle points to none of them."""
+    counts: Counter[str] = Counter()
+    clients: dict[str, set[str | int]] = defaultdict(set)
+    for at, session in enumerate(corpus):
+        spoken = [word for turn in session.turns for word in words(turn.text)]
+        counts.update(spoken)
+        for word in set(spoken):
+            clients[word].add(session.client or at)
+
+    stem = cache(PorterStemmer().stem)
+    fillers = {stem(word) for word in _listed("fillers.txt")}
+    barred = STOPWORDS | _listed("names.txt") | _capitalised(corpus)
+    forms: dict[str, list[str]] = defaultdict(list)
+    for word in sorted(counts, key=lambda word: (-counts[word], word)):
+        plain = len(word) > 2 and "'" not in word and word not in barred
+        if plain and len(clients[word]) >= least_clients and stem(word) not in fillers:
+            forms[stem(word)].append(word)
+    kept = list(forms.values())[:MOST_WORDS]
+    return Vocabulary(
+        {form: at for at, group in enumerate(kept) for form in group}, [group[0] for group in kept]
+    )
+
+
+def _capitalised(corpus: Sequence[Transcript]) -> set[str]:
+    inside: Counter[str] = Counter()
+    capitals: Counter[str] = Counter()
+    for session in corpus:
+        for turn in session.turns:
+            for sentence in _SENTENCE_END.split(turn.text):
+                for word in written_words(sentence)[1:]:
+                    inside[word.lower()] += 1
+                    capitals[word.lower()] += word[0].isupper() and not word.isupper()
+    return {word for word, count in inside.items() if capitals[word] >= _NAME_SHARE * count}
+
+
+def _listed(name: str) -> set[str]:
+    lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    return {word for line in lines if not line.startswith("#") for word in line.split()}
