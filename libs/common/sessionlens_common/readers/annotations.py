@@ -22,10 +22,11 @@ _MANNER = re.compile(
 
 def spoken(text: str) -> str:
     """The words alone. A bracket with any word that we do not know as a note stays whole."""
-    return " ".join(_BRACKETED.sub(lambda m: "" if _is_note(m[0]) else m[0], text).split())
+    text = _BRACKETED.sub(lambda match: "\0" if is_note(match[0]) else match[0], text)
+    return " ".join(re.sub(r" ?\0(?=[,.?!;])", "", text).replace("\0", " ").split())
 
 
-def _is_note(bracket: str) -> bool:
+def is_note(bracket: str) -> bool:
     if _MARK.fullmatch(bracket):
         return True
     words = re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)?", bracket.lower())

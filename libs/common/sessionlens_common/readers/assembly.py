@@ -1,23 +1,18 @@
 """The last step for every format, so that one conversation gives one transcript in all of them."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
 from sessionlens_common.errors import UserError
 from sessionlens_common.readers.annotations import spoken
 from sessionlens_common.readers.dates import stated_date
+from sessionlens_common.readers.decoding import visible
 from sessionlens_common.readers.draft import Cue, Draft, counted, listed
 from sessionlens_common.readers.english import check_english, is_foreign
 from sessionlens_common.readers.limits import too_large
 from sessionlens_common.readers.people import two_people
 from sessionlens_common.roles import find_therapist
 from sessionlens_common.transcript import MAX_TURN_CHARACTERS, MAX_TURNS, Transcript, Turn
-
-_INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e]"
-)
 
 
 def assemble(draft: Draft, session_id: str, therapist: str | None) -> Transcript:
@@ -56,9 +51,8 @@ def _spoken_cues(draft: Draft) -> list[Cue]:
     runs = _merged(draft.cues)
     silent = 0
     for run in runs:
-        typed = unicodedata.normalize("NFC", _INVISIBLE.sub("", run.text))
-        run.text = spoken(typed)
-        run.speaker = run.speaker and _INVISIBLE.sub("", run.speaker)
+        run.text = spoken(visible(run.text))
+        run.speaker = run.speaker and visible(run.speaker)
         silent += not run.text
     if silent == len(runs):
         raise UserError("the file holds no speech; export the transcript again")

@@ -47,18 +47,20 @@ def read_captions(text: str) -> Draft:
         _read_markup(block)
     lines = [line for block in blocks for line in block.lines]
     notes = [] if any(line.speaker for line in lines) else mark_speakers(lines)[1]
-    if blocks[-1].lines:
-        blocks[-1].lines = [n for n in blocks[-1].lines if not margins.is_furniture(n)]
+    if last := blocks[-1].lines:
+        end = margins.past_spoken(last, 0)
+        notes += margins.left_out(last[end:], "after")
+        blocks[-1].lines = [line for line in last[:end] if not margins.is_furniture(line)]
     unpadded = any(_UNPADDED.search(block.timing) for block in blocks)
-    timed = [(times.span(block.timing, unpadded), block) for block in blocks]
-    # Only named cues can be put in order: an unnamed one belongs to the cue written before it.
+    # Named before sorting: an unnamed cue belongs to the one written before it.
     cues: list[Cue] = []
     speaker, unnamed = None, 0
-    for (start, end), block in timed:
+    for block in blocks:
+        span = times.span(block.timing, unpadded)
         for line in block.lines:
             unnamed += line is block.lines[0] and not line.speaker
             speaker = line.speaker or speaker
-            cues.append(Cue(speaker, line.text, start, end))
+            cues.append(Cue(speaker, line.text, *span))
     if unnamed and speaker:
         notes.append(f"Read {counted(unnamed, 'cue')} with no name as part of the turn before.")
     return Draft(_in_order(cues), [line.raw for line in heading], notes)
@@ -114,7 +116,9 @@ def _read_markup(block: _Block) -> None:
             text = _unescape(_MARKUP.sub("", marked)).strip().removeprefix(">> ")
             if text or voice:
                 name = _unescape(voice or "").strip() or None
-                lines.append(Line(text, line.number, not lines, name, text=text))
+                lines.append(
+                    Line(text, line.number, line.opens_block or not lines, name, text=text)
+                )
     block.lines = lines
 
 

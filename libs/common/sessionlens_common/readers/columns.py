@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from sessionlens_common.errors import UserError
@@ -31,28 +32,33 @@ _HEADERS = {
         rf"(?:time|timestamp|timecode|timespan|offset|datetime){_UNIT}|in|from|when|seconds",
     ),
     "end": (rf"(?:end|stop|finish)(?:time|timecode|offset)?{_UNIT}|out|to",),
-    "session": (r"(?:session|transcript|conversation|dialogue)(?:id|number|no)?",),
+    "session": (r"session|(?:session|transcript|conversation|dialogue)(?:id|number|no)",),
 }
 _TITLE_ROWS = 60
 
 
-def header_key(cell: str) -> str:
-    return re.sub(r"[^a-z]", "", cell[:60].lower())
+def _header_key(cell: str) -> str:
+    return re.sub(r"\(.*\)|[^a-z]", "", cell[:60].lower())
 
 
-def named_columns(header: Sequence[str]) -> Columns | None:
-    """The columns that a row names, if it is a transcript's header."""
-    keys = dict(enumerate(map(header_key, header)))
+def _known_columns(header: Sequence[str]) -> Columns:
+    keys = dict(enumerate(map(_header_key, header[:200])))
     columns = {}
     for kind, patterns in _HEADERS.items():
         fits = (i for pattern in patterns for i, key in keys.items() if re.fullmatch(pattern, key))
         if (index := next(fits, None)) is not None:
             columns[kind] = index
             del keys[index]
+    return columns
+
+
+def named_columns(header: Sequence[str]) -> Columns | None:
+    """The columns that a row names, if it is a transcript's header."""
+    columns = _known_columns(header)
     if "speaker" in columns and "text" in columns:
         return columns
     # A column each for the therapist's and the client's words.
-    sides = {spelled_role(key): index for index, key in keys.items()}
+    sides = {spelled_role(cell): index for index, cell in enumerate(header) if len(cell) < 30}
     if "therapist" in sides and "client" in sides and "text" not in columns:
         return columns | {"therapist": sides["therapist"], "client": sides["client"]}
     return None
@@ -60,7 +66,7 @@ def named_columns(header: Sequence[str]) -> Columns | None:
 
 def find_header(rows: Rows) -> tuple[int, Columns] | None:
     """The header row. One that names the speaker and the text outranks a title that names roles."""
-    found = [(n, c) for n, row in enumerate(rows[:_TITLE_ROWS]) if (c := named_columns(row[:200]))]
+    found = [(n, c) for n, row in enumerate(rows[:_TITLE_ROWS]) if (c := named_columns(row))]
     return min(found, key=lambda header: "text" not in header[1], default=None)
 
 
@@ -76,6 +82,8 @@ def guess_columns(rows: Rows) -> Columns | None:
     if len(cells) < 2:
         return None
     text = max(cells, key=lambda index: sum(cell.count(" ") for cell in set(cells[index])))
+    if len(set(cells[text])) <= 3 < len(cells[text]):
+        return None
     columns = {"text": text}
     del cells[text]
     for index, column in cells.items():
@@ -102,6 +110,7 @@ def read_rows(rows: Rows) -> list[Draft] | None:
         columns, header = guessed, []
         first = _first_spoken_row(rows, columns)
     else:
+        _refuse_half_a_header(rows)
         return None
     heading = [" ".join(row) for row in rows[:first]]
     sessions: dict[str, list[tuple[int, list[str]]]] = {}
@@ -122,6 +131,14 @@ def read_rows(rows: Rows) -> list[Draft] | None:
             )
         drafts.append(Draft(cues, heading, notes, session if len(sessions) > 1 else ""))
     return drafts
+
+
+def _refuse_half_a_header(rows: Rows) -> None:
+    """A table of speakers and times, or of unlabelled speech, is not worth reading as text."""
+    for row in rows[:5]:
+        known = _known_columns(row)
+        if len(known) > 1 and "speaker" in known:
+            raise UserError('the table has no column of speech; add one headed "Text"')
 
 
 def _first_spoken_row(rows: Rows, columns: Columns) -> int:
@@ -145,6 +162,7 @@ def _cues(
 ) -> tuple[list[Cue], list[str]]:
     cues = []
     bad_times, no_speech = [], []
+    last = max((number for number, row in numbered if len(row) > 1), default=0)
     width = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
     for number, row in numbered:
         stamp = _cell(row, columns.get("start"))
@@ -159,7 +177,9 @@ def _cues(
                 text = ", ".join(filter(None, row[columns["text"] :]))
             said = [(_cell(row, columns["speaker"]).rstrip(": "), text)]
         cues += [Cue(who or None, text, start, end) for who, text in said if text]
-        if not any(text for _, text in said):
+        if len(row) == 1 and cues and row[0].endswith((".", "?", "!")) and number < last:
+            cues.append(Cue(None, row[0]))  # a line break that was not quoted
+        elif not any(text for _, text in said):
             no_speech.append(number)
         elif stamp and start is None:
             bad_times.append(number)
@@ -178,7 +198,7 @@ def _to_seconds(cues: Sequence[Cue], title: str) -> None:
     """Numbers may be milliseconds, minutes or Excel's days: the title or the pace says which."""
     paces = [
         (after.start - cue.start) / len(cue.text.split())
-        for cue, after in zip(cues[:500], cues[1:], strict=False)
+        for cue, after in pairwise(cues[:500])
         if cue.start is not None and after.start is not None and after.start > cue.start
     ]
     pace = median(paces) if paces else 1.0

@@ -12,6 +12,7 @@ from sessionlens_common.readers import limits
 from sessionlens_common.roles.labels import stated_role
 from sessionlens_common.transcript import Transcript, Turn
 
+_LONGEST_LINE = f"{limits.MAX_TEXT // limits.MEGABYTE} MB a line"
 _FIELDS = {*Transcript.model_fields, *Turn.model_fields}
 
 
@@ -20,7 +21,9 @@ def parse_json(text: str) -> Any:
         return from_json(text, cache_strings="keys")
     except ValueError as error:  # its message gives a place, and none of the content
         if "recursion limit" in str(error):
-            raise UserError("the JSON is nested too deeply to be a transcript") from None
+            raise UserError(
+                "the JSON is nested too deeply to be a transcript; export it again"
+            ) from None
         raise UserError(f"the JSON is cut short or damaged ({error}); export it again") from None
 
 
@@ -29,7 +32,7 @@ def numbered_lines(stream: TextIO) -> Iterator[tuple[int, str]]:
     while line := stream.readline(limits.MAX_TEXT + 1):
         number += 1
         if len(line) > limits.MAX_TEXT:
-            raise UserError(f"line {number}: {limits.too_large('16 MB a line')}")
+            raise UserError(f"line {number}: {limits.too_large(_LONGEST_LINE)}")
         if line := line.lstrip("\ufeff").strip():
             yield number, line
 

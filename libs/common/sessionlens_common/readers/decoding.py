@@ -1,6 +1,7 @@
 """Bytes to text, and a name for what is not text."""
 
 import re
+import unicodedata
 
 from sessionlens_common.errors import UserError
 
@@ -8,6 +9,10 @@ from sessionlens_common.errors import UserError
 _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman",
 )  # fmt: skip
+_SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+)
 _EXPORT = "export the transcript as text, VTT, SRT, DOCX, CSV, XLSX or JSON"
 _OTHER_KINDS = {
     rb"%PDF-": "a PDF or scan, with no readable text for SessionLens",
@@ -38,5 +43,9 @@ def encoding_of(data: bytes) -> str:
 def decode(data: bytes) -> str:
     """The text, with every kind of line end as a newline."""
     text = data.decode(encoding_of(data), "replace")
-    # Files that were joined together have byte-order marks in the middle.
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def visible(text: str) -> str:
+    """The text as it looks on a screen, so that what cannot be seen cannot hide a label."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _SPACES.sub(" ", text)))

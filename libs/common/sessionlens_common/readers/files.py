@@ -13,7 +13,7 @@ from sessionlens_common.readers import corpus, formats, limits
 from sessionlens_common.readers.assembly import assemble
 from sessionlens_common.readers.decoding import decode, encoding_of
 from sessionlens_common.readers.draft import Draft
-from sessionlens_common.readers.english import check_english
+from sessionlens_common.readers.english import check_typed_english
 from sessionlens_common.readers.recognisers import read_recognised
 from sessionlens_common.readers.tables import ZIP_SIGNATURE
 from sessionlens_common.transcript import Transcript
@@ -157,7 +157,8 @@ def _analysable(record: Any, default_id: str) -> Transcript:
     session = corpus.read_record(record, default_id)
     if not session.turns:
         raise UserError("the session has no turns; add them or remove it")
-    check_english([t.text for t in session.turns if t.speaker == who] for who in SPEAKERS)
+    said = ([turn.text for turn in session.turns if turn.speaker == who] for who in SPEAKERS)
+    session.notes += check_typed_english(said)
     return session
 
 

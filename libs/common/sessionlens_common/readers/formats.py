@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-from sessionlens_common.errors import UserError
 from sessionlens_common.readers import columns, limits, tables
 from sessionlens_common.readers.captions import is_captions, read_captions
 from sessionlens_common.readers.corpus import parse_json
-from sessionlens_common.readers.decoding import unreadable
+from sessionlens_common.readers.decoding import unreadable, visible
 from sessionlens_common.readers.draft import Draft
 from sessionlens_common.readers.text import read_text
 from sessionlens_common.readers.word import read_word, word_body
@@ -17,31 +16,37 @@ _JSON = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{\]"](?!\d+:))')
 
 
 def is_json(text: str, suffix: str) -> bool:
-    opens = text[:1000].lstrip().startswith(("{", "["))
-    return bool(_JSON.match(text)) or (suffix == ".json" and opens)
+    return bool(_JSON.match(text) or (suffix == ".json" and re.search(r'":|\A[\[{]', text)))
 
 
 def read_json(text: str) -> Any:
     """One document, or a list of them where each line is one."""
+    limits.check_json(text)
     if re.search(r"\A\s*+\{[^\n]*\}[ \t]*\n\s*+\{", text[:100_000]):
         limits.check_text(text)
         return [parse_json(line) for line in text.split("\n") if line.strip()]
-    if text.count("{") + text.count("[") > limits.MAX_OBJECTS:
-        raise UserError("the JSON is nested too deeply, or holds too much, to be one transcript")
     return parse_json(text)
 
 
 def read_plain(text: str, suffix: str) -> list[Draft]:
     limits.check_text(text)
+    text = visible(text)
     if is_captions(text):
         return [read_captions(text)]
-    header = columns.find_header(tables.first_rows(text))
-    if suffix in _TABLE_SUFFIXES or (header and "text" in header[1]):
+    if suffix in _TABLE_SUFFIXES or _is_table(tables.first_rows(text)):
         rows = tables.split_rows(text)
         # Labelled lines that were merely saved as CSV have commas that part nothing.
         one_column = all(len(row) < 2 or not any(row[1:]) for row in rows)
         return columns.read_rows(rows) or [read_text(_as_lines(rows) if one_column else text)]
     return [read_text(text)]
+
+
+def _is_table(rows: tables.Rows) -> bool:
+    """Excel saves tables as .txt too. Two columns are read better as labelled lines."""
+    if header := columns.find_header(rows):
+        return "text" in header[1]
+    widths = {len(row) for row in rows[:-1] if row}
+    return len(widths) == 1 and min(widths) > 2 and columns.guess_columns(rows) is not None
 
 
 def read_archive(data: bytes) -> list[Draft]:
@@ -69,6 +74,7 @@ def read_archive(data: bytes) -> list[Draft]:
 
 def _read_document(text: str, rows: tables.Rows) -> list[Draft]:
     limits.check_text(text)
+    text = visible(text)
     outside = len(text.split()) - sum(len(cell.split()) for row in rows for cell in row)
     if 2 * outside < len(text.split()) and (drafts := columns.read_rows(rows)):
         for draft in drafts:

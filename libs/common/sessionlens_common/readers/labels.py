@@ -13,10 +13,10 @@ from functools import cache
 from sessionlens_common.readers import names
 from sessionlens_common.readers.draft import listed
 from sessionlens_common.readers.names import Likeness
-from sessionlens_common.readers.times import STAMP
+from sessionlens_common.readers.times import LONE_STAMP, STAMP
 from sessionlens_common.roles.labels import stated_role
 
-_OPENING = rf"(?:>> ?|[-–•] ?|\d{{1,4}}[.)]\s{{1,4}})?(?:(?P<lead>{STAMP})[\s:|–—-]{{1,8}})?+"
+_OPENING = rf"(?:>> ?|[-–•] ?|\d{{1,4}}(?:[.)]\s{{1,4}}|\t(?=[^\t]+\t)))?(?:(?P<lead>{STAMP})[\s:|–—-]{{1,8}})?+"
 _NAME = r"(?P<name>[^\s:\[][^:\t]{0,79}?)"
 # Most telling first: a later form has to fit clearly more lines to win.
 _FORMS = {
@@ -26,8 +26,9 @@ _FORMS = {
         "name time": rf"(?P<name>[^\s\[].{{0,79}}?)(?:[\s|,•·–—-]{{1,24}}+|(?=[\[(]))"
         rf"(?P<time>{STAMP})(?:$|\s?:(?!\d)|\t|  |(?<=[\])])|(?<=:\d\d)(?=[A-Z]))",
         "name: time": rf"{_NAME}:\s{{1,24}}+(?P<time>{STAMP})(?:\s[-–]\s|\s|$)",
-        "name:": r"(?P<name>[^\s:\[][^:\t]{0,79}+)\t?(?:(?<!\d):|:(?!\d\d|//))",
-        "name -": rf"{_NAME}(?:\t|  | [-–—] )",
+        "name:": r"(?P<name>[^\s:\[][^:\t]{0,79}+)\t?(?:(?<!\b\d)(?<!\b\d\d):|:(?!\d\d))(?!//)",
+        "name tab": rf"{_NAME}(?:\t|  )",
+        "name -": rf"{_NAME} [-–—] ",
         "name.": r"(?P<name>[^\W\d]{1,15}+ ?\d{0,4})[.;)>-]\s",
         "name": r"(?P<name>[^\s\[].{0,79})(?<![,?!:])$",
     }.items()
@@ -82,15 +83,19 @@ class _Marker:
     def _principals(self, labels: Sequence[str], line_count: int) -> dict[str, int]:
         """The two people who open most lines, and how many."""
         counts: Counter[str] = Counter()
-        named = set()
+        best: dict[str, Likeness] = {}
         for label, count in Counter(labels).items():
             if likeness := self.likeness(label.strip()):
-                counts[self.person(label)] += count
-                if likeness >= Likeness.NAME:
-                    named.add(self.person(label))
-        enough = max(2, line_count // 25)
-        ranked = [(who, n) for who, n in counts.most_common() if who in named or n >= enough]
-        return dict(ranked[:2])
+                who = self.person(label)
+                counts[who] += count
+                best[who] = max(likeness, best.get(who, likeness))
+        most = max(counts.values(), default=0)
+        enough = {
+            Likeness.POSSIBLE: max(2, line_count // 25, most // 4),
+            Likeness.NAME: most / 8,
+            Likeness.CERTAIN: 1 if most < 4 else 2,
+        }
+        return dict([(who, n) for who, n in counts.most_common() if n >= enough[best[who]]][:2])
 
     def mark(self) -> list[str]:
         matches = [_FORMS[self.form].match(line.raw) for line in self.lines]
@@ -109,8 +114,8 @@ class _Marker:
                 return who in principals
             if counts[who] >= often and (likeness >= Likeness.NAME or not label.islower()):
                 return self.form != "name" or likeness >= Likeness.NAME
-            if self.form == "name" and not (line.opens_block or likeness == Likeness.CERTAIN):
-                return False
+            if self.form == "name":
+                return likeness == Likeness.CERTAIN and ":" not in label
             if likeness == Likeness.CERTAIN or (line.stamp and likeness == Likeness.NAME):
                 return line.opens_block or not wraps or not label.islower()
             if line.stamp and line.opens_block and label.istitle():
@@ -121,12 +126,17 @@ class _Marker:
                 doubtful.append(line)
             return False
 
+        awaits_speech = False  # after a label alone, "DEAR MAN" or "Dana Okafor" is an answer
         for line, match in zip(self.lines, matches, strict=True):
+            if match and awaits_speech and self.person(match["name"]) not in principals:
+                match = None
             if match:
                 _take(line, match)
             if not (match and is_speaker(match["name"].strip(), line)):
                 line.speaker, line.stamp, line.text = None, "", line.raw
                 self._try_other_forms(line, principals)
+            if not LONE_STAMP.fullmatch(line.raw):
+                awaits_speech = bool(line.speaker and not line.text)
         self._drop_stamps_of_unlabelled_lines()
         self._join_names_with_colons()
         return self._notes(doubtful, principals)

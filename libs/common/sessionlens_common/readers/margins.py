@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 
 from sessionlens_common.readers import names
+from sessionlens_common.readers.draft import counted
 from sessionlens_common.readers.english import everyday_words
 from sessionlens_common.readers.labels import Line
+from sessionlens_common.readers.times import LONE_STAMP
 from sessionlens_common.roles.labels import spelled_role
 
 _BEGINS = re.compile(
@@ -32,6 +34,8 @@ _COLOPHON = re.compile(
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(?:I|me|my|[Yy]ou|[Ww]e|[Ss]?[Hh]e)\b")
+_SENTENCE = re.compile(r"(?:[?!…,—-]|[^\W\dA-Z]{2}\.)$")
+_GREETINGS = {"hi", "hey", "hello", "hiya", "good", "morning", "welcome", "ok", "okay", "so", "mm"}
 _RULE = re.compile(r"[-=_*~—\s]{3,}")
 _LONGEST_FURNITURE = 250
 
@@ -46,10 +50,23 @@ def is_furniture(line: Line) -> bool:
     return bool(match or _ENDS.fullmatch(line.raw))
 
 
+def left_out(margin: Sequence[Line], where: str) -> list[str]:
+    """A note on a heading or a footer, in case it was speech after all."""
+    numbers = [line.number for line in margin if not is_furniture(line)]
+    count = counted(len(numbers), "line")
+    return [f"Left out {count} {where} the dialogue, from line {numbers[0]}."] if numbers else []
+
+
+def restarts(body: Sequence[Line]) -> list[str]:
+    """A note if the dialogue goes on after a line that ends it."""
+    ends = [line.number for line in body if not line.speaker and _ENDS.fullmatch(line.raw)]
+    return [f"It goes on after ending at line {n}, and is read as one session." for n in ends[:1]]
+
+
 def first_spoken(lines: Sequence[Line]) -> int:
     """Where the heading ends. `Client: R.M.` belongs to it; `Client: Hello.` does not."""
     start = 0
-    seen = set()
+    seen: set[str] = set()
     found = None
     for index, line in enumerate(lines):
         if len(line.raw) < 80 and _BEGINS.fullmatch(line.raw) and len(lines) > 2 * index:
@@ -66,43 +83,36 @@ def first_spoken(lines: Sequence[Line]) -> int:
 
 
 def _describes(lines: Sequence[Line], index: int) -> bool:
-    """Whether a labelled line says who someone is, rather than what they said."""
-    line = lines[index]
-    speaker, value = line.speaker or "", line.text
-    if not value:
-        return _is_title(lines, index)
+    """Whether a labelled line is a title, or says who someone is rather than what they said."""
+    line, later = lines[index], lines[index + 1 : index + 200]
+    speaker = line.speaker or ""
+    if not line.text and later and later[0].speaker:
+        return True
+    value = line.text or next((n.text for n in later if not LONE_STAMP.fullmatch(n.raw)), "")
+    words = re.findall(r"[^\W\d_]+", value)
     if line.stamp or len(value) > 200 or names.without_number(speaker) != speaker:
         return False
-    words = re.findall(r"[^\W\d_]+", value)
-    if len(words) <= 2 and spelled_role(value):
+    if line.text and len(words) <= 2 and spelled_role(value):
         return True
-    used_again = any(other.speaker == speaker for other in lines[index + 1 : index + 200])
-    spoken = value.endswith(("?", "!", "…", ",")) or bool(re.search(r"[a-z]{2}\.$", value))
-    if spoken or _PERSONAL.search(value):
+    if _SENTENCE.search(value) or _PERSONAL.search(value):
         return False
-    if not used_again and len(lines) > 8:
+    if len(lines) > 8 and all(other.speaker != speaker for other in later):
         return True
-    known = [word for word in words if len(word) > 1 and word.lower() in everyday_words()]
-    is_name = not any(word.islower() for word in words) and not known[:1] == words[:1] != []
-    if is_name and not re.match(r"(?i)(?:hi|hey|hello|hiya|mm|mhm|um|uh)\b", value):
+    if not line.text:
+        return False
+    if _is_name(words):
         return bool(spelled_role(speaker)) or len(speaker) <= 2
-    # Among other fields, with no paragraph break after them.
-    after = lines[index + 1 : index + 4]
-    return any(_is_field(other) for other in after) or (
-        index > 0 and _is_field(lines[index - 1]) and not line.opens_block
-        and bool(after) and after[0].opens_block and bool(spelled_role(speaker))
-    )  # fmt: skip
-
-
-def _is_title(lines: Sequence[Line], index: int) -> bool:
-    """`Tue, Mar 04, 2025 10:00AM` has the form of a name and a time, but never comes again."""
-    later = lines[index + 1 : index + 200]
-    if later and later[0].speaker:
+    if any(map(_is_field, later[:3])):
         return True
-    return len(lines) > 8 and all(other.speaker != lines[index].speaker for other in later) and (
-        names.likeness(lines[index].speaker or "") < names.Likeness.CERTAIN
-        or bool(re.search(r"\d{4}", lines[index].raw))
-    )  # fmt: skip
+    ends_paragraph = not line.opens_block and bool(later) and later[0].opens_block
+    return ends_paragraph and bool(spelled_role(speaker)) and _is_field(lines[index - 1])
+
+
+def _is_name(words: Sequence[str]) -> bool:
+    first = words[0].lower() if words else ""
+    said = first in _GREETINGS or (len(first) > 1 and first in everyday_words() and len(words) < 2)
+    shouted = len(words) > 2 and all(word.isupper() and word[1:] for word in words)
+    return not (said or shouted) and not any(word.islower() for word in words)
 
 
 def past_spoken(lines: Sequence[Line], start: int) -> int:
@@ -127,7 +137,7 @@ def past_spoken(lines: Sequence[Line], start: int) -> int:
 def _opens_footer(line: Line) -> bool:
     if _ENDS.fullmatch(line.raw) or _RULE.fullmatch(line.raw):
         return True
-    if is_furniture(line) or not line.opens_block:
+    if is_furniture(line) or line.speaker or line.raw.endswith("?") or not line.opens_block:
         return False
     return _is_field(line) or bool(_COLOPHON.search(line.raw) and not _PERSONAL.search(line.raw))
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from enum import IntEnum
 
+from sessionlens_common.readers.annotations import is_note
+from sessionlens_common.readers.dates import stated_date
 from sessionlens_common.readers.english import everyday_words
 from sessionlens_common.roles.labels import stated_role
 
@@ -24,7 +26,7 @@ _FIELD = re.compile(
     r"|name|age|gender|sex|dob|number|no\.?|code|initials|notes?|comments?|reflections?|summary"
     r"|feedback|analysis|background|context|keywords|attendees|participants|speakers|present|count"
     r"|invited|language|collection|source|diagnosis|modality|orientation|course|transcriber|type)"
-    r"|session(?: #?\d+)?|file|presenting \w+|\w+ (?:by|on)|transcript.*"
+    r"|session(?: #?\d+)?|file|presenting \w+|\w+ (?:by|on)|transcript.*|end of .*"
 )
 _PERSON = re.compile(
     r"speaker|spk|participant|guest|unknown|unidentified|interviewe[re]|reception(?:ist)?|desk"
@@ -37,7 +39,7 @@ _GRAMMAR = re.compile(
     r"|well|right|look|listen|again|then|now|first|second|third|next|also|anyway|plus|https?"
     r"|question|answer|example|step|plan|option|rule|problem|remember|homework|\w+day|mm+|hmm+|um|uh"
 )
-_ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
+_ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]|(?i:[ ,|–-]{1,3}(?:she|he|they)(?:/\w+)+)")
 _COUNTER = re.compile(r"(.*[^\W\d_])[ .#_-]{0,2}\d+")
 
 
@@ -63,20 +65,26 @@ def is_field(label: str) -> bool:
 
 
 def likeness(label: str) -> Likeness:
-    name = without_asides(label).partition(",")[0].replace("’", "'")
+    name, comma, after_comma = without_asides(label).replace("’", "'").partition(",")
     words = re.findall(r"[^\W_]+(?:'[^\W_]+)?", name)
     if not 0 < len(words) <= 7 or is_field(name) or re.search(r'[?!"“”…]|[a-z]{5}\.(?: |$)', label):
         return Likeness.NONE
+    dated = re.search(r"\d{4}", label) and stated_date([label])
+    if dated or ";" in name or is_note(f"[{name}]"):
+        return Likeness.NONE
+    if re.fullmatch(r"\S+@\S+", name):
+        return Likeness.CERTAIN
     lower = [word.lower() for word in words]
     capitals = sum(not word.islower() for word in words)
     titled = capitals == len(words) or (capitals > 1 and not words[-1].islower())
     grammar = sum(bool(_GRAMMAR.fullmatch(word)) for word in lower)
-    rare = sum(word.removesuffix("'s") not in everyday_words() for word in lower if word.isalpha())
+    spelled = (word.removesuffix("'s") for word in lower)
+    rare = sum(word not in everyday_words() for word in spelled if word.isalpha() and word[1:])
     if len(words) == 1 and (len(name) == 1 or any(map(str.isdigit, name))):
         return Likeness.NAME if name[0].isalpha() and not stated_role(name) else _short(name)
     if grammar and not (titled and rare and len(words) > 1):
         return Likeness.NONE
-    if "," in label and not label.partition(",")[2].strip()[:1].isupper():
+    if comma and not after_comma.strip()[:1].isupper():
         return Likeness.NONE
     if stated_role(name) or any(map(_PERSON.fullmatch, lower)):
         described = not titled and (len(words) > 2 or lower[0] in ("my", "his", "her", "the", "a"))

@@ -9,6 +9,7 @@ from itertools import groupby
 from sessionlens_common.errors import UserError
 from sessionlens_common.readers import names
 from sessionlens_common.readers.draft import Cue, counted, listed
+from sessionlens_common.readers.english import everyday_words
 from sessionlens_common.roles.labels import spelled_role, stated_role
 
 _UNKNOWN = re.compile(
@@ -97,7 +98,7 @@ def _people(labels: Counter[str]) -> tuple[dict[str, str], list[str]]:
             uses[name] += labels[label]
         renamed = {}
         for name, count in uses.most_common():
-            same = [k for k in kept if _same_person(name, k, rare=4 * count <= uses[k])]
+            same = [k for k in kept if _same_person(name, k, rare=count <= min(3, uses[k] / 4))]
             if len(same) == 1:
                 renamed[name] = same[0]
                 notes.append(f"Read {name} as {same[0]}.")
@@ -115,7 +116,9 @@ def _counts_turns(stem: str, series: Sequence[str], labels: Counter[str]) -> boo
     """`T1`, `T2`, `T3` number one person's turns; `Client 1` and `Client 2` are a couple."""
     if not (stated_role(stem) or len(stem) <= 2):
         return False
-    return len(series) > 3 or (len(stem) <= 2 and all(labels[label] <= 3 for label in series))
+    uses = [labels[label] for label in series]
+    # The numbering may start again, as in a verbatim of several excerpts.
+    return sum(uses) <= 1.25 * len(uses) or (len(uses) > 5 and max(uses) <= min(uses) + 2)
 
 
 def _same_person(name: str, other: str, rare: bool) -> bool:
@@ -132,9 +135,13 @@ def _same_person(name: str, other: str, rare: bool) -> bool:
     if stated_role(name) and len(long) == 1 and stated_role(name) == stated_role(other):
         # Beside T and C, a P may be the partner.
         return rare or bool(spelled_role(name) or spelled_role(other))
-    possessive = "s" in long and "s" not in short
-    if (set(short) <= set(long) and not possessive) or "".join(short) == "".join(
-        w[0] for w in long
-    ):
+    if not rare and all(names.without_asides(label) != label for label in (name, other)):
+        return False  # Client (wife) and Client (husband)
+    # Client's mother and Client Partner are not the client.
+    relative = ("s" in long and "s" not in short) or bool(
+        stated_role(short[0]) and everyday_words() & (set(long) - set(short))
+    )
+    if (set(short) <= set(long) and not relative) or "".join(short) == "".join(w[0] for w in long):
         return True
-    return rare and SequenceMatcher(None, " ".join(a), " ".join(b)).ratio() > 0.85
+    alike = (SequenceMatcher(None, x, y).ratio() > 0.8 for x, y in zip(a, b, strict=True))
+    return rare and len(a) == len(b) and all(alike)

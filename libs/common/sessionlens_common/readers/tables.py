@@ -45,7 +45,8 @@ def split_rows(text: str) -> Rows:
     if text.count(delimiter) > limits.MAX_CELLS:
         raise limits.too_large(f"{limits.MAX_CELLS:,} cells")
     # Strict, because an unclosed quote would otherwise swallow the rows after it.
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     rows = []
     read_to = 0
     try:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from sessionlens_common.readers import margins, times
-from sessionlens_common.readers.draft import Cue, Draft, counted
+from sessionlens_common.readers.draft import Cue, Draft
 from sessionlens_common.readers.labels import Line, mark_speakers
 
-_LONE_STAMP = re.compile(rf"{times.STAMP}:?")
 _MARKDOWN = re.compile(r"^#{1,6} |^((?:[-*] |\[[\d:.]{4,12}\] )?)\*\*([^*]{1,100})\*\*")
 _LINE_NUMBER = re.compile(r"(\d{1,5})[.):]?(?:\s+|$)")
 
@@ -19,15 +18,11 @@ def read_text(text: str) -> Draft:
     if not any(line.speaker for line in lines):
         return Draft([Cue(None, line.raw) for line in lines])
     start = margins.first_spoken(lines)
-    if start and _LONE_STAMP.fullmatch(lines[start - 1].raw):
+    if start and times.LONE_STAMP.fullmatch(lines[start - 1].raw):
         start -= 1
     end = margins.past_spoken(lines, start)
-    for where, margin in (("before", lines[:start]), ("after", lines[end:])):
-        if left_out := [line.number for line in margin if not margins.is_furniture(line)]:
-            notes.append(
-                f"Left out {counted(len(left_out), 'line')} {where} the dialogue, "
-                f"from line {left_out[0]}."
-            )
+    notes += margins.left_out(lines[:start], "before") + margins.left_out(lines[end:], "after")
+    notes += margins.restarts(lines[start:end])
     body = _place_lone_stamps([line for line in lines[start:end] if not margins.is_furniture(line)])
     cues = []
     for line in body:
@@ -44,7 +39,7 @@ def read_text(text: str) -> Draft:
 def _lines(text: str) -> list[Line]:
     lines = []
     after_blank = True
-    for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):
+    for number, typed in enumerate(text.splitlines(), 1):
         raw = typed.strip()
         if raw.startswith(("#", "*", "-", "[")):
             raw = _MARKDOWN.sub(r"\1\2", raw).strip()
@@ -58,16 +53,18 @@ def _without_line_numbers(lines: list[Line]) -> list[Line]:
     """Research transcripts often number every line."""
     matches = [_LINE_NUMBER.match(line.raw) for line in lines]
     numbers = [int(match[1]) for match in matches if match]
-    if sum(b == a + 1 for a, b in pairwise(numbers)) < 0.7 * len(lines):
+    if sum(b == a + 1 for a, b in pairwise(numbers)) < 0.5 * len(lines):
         return lines
+    series = {n for a, b in pairwise(numbers) if b == a + 1 for n in (a, b)}
     for line, match in zip(lines, matches, strict=True):
-        line.raw = line.raw[match.end() :] if match else line.raw
+        if match and int(match[1]) in series and not re.match(r"\d+:\d", line.raw):
+            line.raw = line.raw[match.end() :]
     return [line for line in lines if line.raw]
 
 
 def _place_lone_stamps(lines: Sequence[Line]) -> list[Line]:
     """A stamp on its own line times a turn if most turns have one; otherwise it is a marker."""
-    lone = [not line.speaker and bool(_LONE_STAMP.fullmatch(line.raw)) for line in lines]
+    lone = [not line.speaker and bool(times.LONE_STAMP.fullmatch(line.raw)) for line in lines]
     untimed = [index for index, line in enumerate(lines) if line.speaker and not line.stamp]
     timed_by_lone_stamps = False
     for step in (1, -1):
@@ -87,7 +84,8 @@ def _place_lone_stamps(lines: Sequence[Line]) -> list[Line]:
     said = re.compile(r"[1-9]\d?:\d\d(?:\s?[ap]\.?m\.?)?", re.IGNORECASE)
     kept: list[Line] = []
     for line, is_lone in zip(lines, lone, strict=True):
-        unfinished = bool(kept) and not kept[-1].text.endswith((".", "?", "!"))
+        before = kept[-1].text if kept else "."
+        unfinished = not before or not (line.opens_block or before.endswith((".", "?", "!")))
         if not is_lone or (unfinished and not timed_by_lone_stamps and said.fullmatch(line.raw)):
             kept.append(line)
     return kept

@@ -1,6 +1,7 @@
 """Time stamps, as seconds."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from sessionlens_common.readers.draft import Cue
@@ -8,12 +9,13 @@ from sessionlens_common.readers.draft import Cue
 CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,:]\d{1,9})?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T]"
 STAMP = rf"[\[(#]?(?:{_DATE})?{CLOCK}(?: ?(?:-->|[-–—]|to) ?{CLOCK})?(?:-\d#|[\])#])?"
+LONE_STAMP = re.compile(rf"{STAMP}:?")
 
 _FIELDS = re.compile(
     r"(?<!\d)(\d{1,3})[:;](\d\d?)(?:[:;](\d\d?))?(?:([.,:;])(\d+))?(?:\s?([ap])\.?m\b)?", re.I
 )
 _NUMBER = re.compile(
-    r"(\d{1,3}(?:[, ]\d{3})+(?=\.)|\d{1,13})(?:[.,](\d*))?(e-\d\d?)? ?(?:s|secs?)?"
+    r"(\d{1,3}(?:[, ]\d{3})+(?=\.)|\d{1,13})(?:[.,](\d*))?([eE][-+]?\d\d?)? ?(?:s|secs?)?"
 )
 _UNITS = re.compile(
     r"(?:(\d{1,3}) ?h)? ?(?:(\d{1,3}) ?m(?:in)?)? ?(?:(\d\d?(?:\.\d+)?) ?s(?:ec)?)?"
@@ -39,6 +41,7 @@ def span(stamp: str, unpadded: bool = False) -> tuple[float | None, float | None
 
 def seconds(value: str) -> float | None:
     """A cell or field that holds a time stamp or a number."""
+    value = unicodedata.normalize("NFKC", value[:100])
     if ":" in value or ";" in value:
         return span(value)[0]
     if number := _NUMBER.fullmatch(value):

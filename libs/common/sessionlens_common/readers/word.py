@@ -24,15 +24,13 @@ class _Body:
         self._open: list[tuple[str, int]] = []  # each element, and where its text starts
         self._skipping = 0
         self._cells: list[str] = []
-        self._elements = 0
 
     def start(self, tag: str, attributes: object) -> None:
         name = tag.rpartition("}")[2]
         self._open.append((name, len(self.parts)))
         self._skipping += name in _NOT_TEXT
-        self._elements += 1
-        if len(self._open) > _DEEPEST or self._elements > limits.MAX_CELLS:
-            raise limits.too_large(f"{limits.MAX_CELLS:,} elements, {_DEEPEST} deep")
+        if len(self._open) > _DEEPEST:
+            raise limits.too_large(f"{_DEEPEST} levels of XML")
 
     def data(self, text: str) -> None:
         if self._open[-1][0] == "t" and not self._skipping:

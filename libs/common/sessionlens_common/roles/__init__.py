@@ -1,6 +1,7 @@
 """Decides which of a session's two speakers is the therapist."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from sessionlens_common.errors import UserError
@@ -66,7 +67,8 @@ def _by_name(name: str, labels: Sequence[str]) -> str | None:
     """The one label that is this name, holds it, or is part of it."""
 
     def words(text: str) -> set[str]:
-        return set(re.findall(r"[^\W_]+", text.casefold()))
+        unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+        return set(re.findall(r"[^\W_]+", unaccented.casefold()))
 
     wanted = words(name)
     for fits in (wanted.__eq__, wanted.issubset, wanted.issuperset):
