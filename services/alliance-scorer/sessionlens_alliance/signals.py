@@ -2,22 +2,12 @@
 
 from collections.abc import Mapping
 
-from sessionlens_alliance.spec import Weights
+from sessionlens_alliance.spec import CodeWeights
 from sessionlens_common.codes import Speaker
 from sessionlens_common.outputs import Alliance
 
-_SIGNALS: dict[str, dict[str, float]] = {}
-WEIGHTS: Weights = {
-    who: {
-        "task": {"T+": 1, "T-": -1},
-        "bond": {"B+": 1, "B-": -1},
-        "goal": {"G+": 1, "G-": -1},
-    }
-    for who in ("therapist", "client")
-}
 
-
-def score(probabilities: Mapping[str, float], speaker: Speaker, weights: Weights) -> Alliance:
+def score(probabilities: Mapping[str, float], speaker: Speaker, weights: CodeWeights) -> Alliance:
     sums = {
         scale: sum(weight * probabilities[code] for code, weight in codes.items())
         for scale, codes in weights[speaker].items()

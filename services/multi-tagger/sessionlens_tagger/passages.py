@@ -7,12 +7,14 @@ from tokenizers import Tokenizer
 
 from sessionlens_common.analyser import Spoken, Window
 from sessionlens_common.codes import Speaker
+from sessionlens_tagger.risk_words import ANY_RISK
 from sessionlens_tagger.specs import Context, NetworkSpec
 
+BARE_ANSWER = 7  # words
 # How far to look for a neighbour: a speaker's words are often split over several turns.
 REACH: dict[Context, tuple[int, int]] = {
     "none": (0, 0),
-    "previous": (1, 0),
+    "risk-question": (1, 0),
     "previous-client": (4, 0),
     "therapist-both-sides": (4, 4),
 }
@@ -35,8 +37,11 @@ class Piece(NamedTuple):
 def passage(window: Window, context: Context) -> Passage:
     back, ahead = REACH[context]
     before, after = list(reversed(window.before))[:back], window.after[:ahead]
-    if context == "previous":
-        return Passage(window.turn.text, before[0].text if before else "")
+    if context == "risk-question":
+        # Any other turn is read alone: an unrelated question only distracts a small network.
+        question = before[0].text if before else ""
+        bare = len(window.turn.text.split(maxsplit=BARE_ANSWER)) <= BARE_ANSWER
+        return Passage(window.turn.text, question if bare or ANY_RISK.search(question) else "")
     who: Speaker = "client" if context == "previous-client" else "therapist"
     return Passage(window.turn.text, _nearest(before, who), _nearest(after, who))
 

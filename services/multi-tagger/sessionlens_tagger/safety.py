@@ -1,6 +1,5 @@
 """The safety flag: the encoder screens every turn, and a second network reads the suspect ones."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,14 +7,8 @@ from sessionlens_common.analyser import Backend, Window
 from sessionlens_common.codes import RISK
 from sessionlens_tagger.network import Network, Reading, calibrated, sigmoid
 from sessionlens_tagger.passages import passage
+from sessionlens_tagger.risk_words import PLAIN_RISK
 from sessionlens_tagger.specs import RISK_NEXT, SafetySpec
-
-# These never raise a flag. They only make sure of a second reading, whatever the encoder thinks.
-PLAIN_WORDS = re.compile(
-    r"suicid|overdos|self.?harm|\b(kill|hurt|harm|cut|burn|hang)\w* (my|your)self|"
-    r"\b(end|tak)\w* (my|your) (own )?life|\bend\w* it all|\bdead\b|\bdie\b",
-    re.IGNORECASE,
-)
 
 
 class Screen:
@@ -51,6 +44,6 @@ class Screen:
         checks = [(window.turn, RISK, self.spec.suspicion)]
         checks += [(turn, RISK_NEXT, self.spec.invitation) for turn in window.before[-1:]]
         return any(
-            sigmoid(read[turn.text].logits[name]) >= level or PLAIN_WORDS.search(turn.text)
+            sigmoid(read[turn.text].logits[name]) >= level or PLAIN_RISK.search(turn.text)
             for turn, name, level in checks
         )

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from sessionlens_common.codes import APPLIES_TO, RISK, SIGNALS, SPEAKERS, Speaker
 
-Context = Literal["none", "previous", "previous-client", "therapist-both-sides"]
+Context = Literal["none", "risk-question", "previous-client", "therapist-both-sides"]
 
 ANY_CODE = "any"  # the tagging paper's binary task: does the turn deserve a code at all?
 RISK_NEXT = "R-next"  # the turn invites a disclosure, as a question about suicide does

@@ -4,12 +4,17 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sessionlens_common.codes import CODES, INTERVENTIONS, RISK, RUPTURES, SIGNALS
+from sessionlens_common.analyser import Setting, Spoken, Window, windows
+from sessionlens_common.codes import APPLIES_TO, CODES, INTERVENTIONS, RISK, RUPTURES, SIGNALS
 from sessionlens_common.errors import UserError
 from sessionlens_common.readers import read_corpus
-from sessionlens_common.transcript import Transcript
+from sessionlens_common.transcript import Transcript, Turn
+from sessionlens_tagger.passages import REACH
+from sessionlens_trainer.labelled_table import read_labelled
 
-CORPUS_SUFFIXES = (".jsonl",)
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+CORPUS_SUFFIXES = (".jsonl", *TABLE_SUFFIXES)
+SHORTEST_SESSION = 6  # turns
 FAMILIES = (tuple(INTERVENTIONS), (*SIGNALS, *RUPTURES), (RISK,))
 # These records sit among fully labelled ones, but nobody labelled their alliance.
 RISK_EXCHANGES = "exchange-risk-"
@@ -31,19 +36,42 @@ def labelled_for(record: Transcript) -> frozenset[str]:
     return frozenset(declared if isinstance(declared, list) else CODES)
 
 
+def record_windows(record: Transcript) -> list[Window]:
+    spoken = [Spoken(at, turn.speaker, turn.text) for at, turn in enumerate(record.turns)]
+    reach = max(map(max, REACH.values()))
+    return windows(Setting(), spoken, reach, reach)
+
+
+def labels(record: Transcript, turn: Turn) -> dict[str, bool]:
+    """Whether each code applies, among the codes that this turn was labelled for."""
+    if turn.codes is None:
+        return {}
+    known = labelled_for(record)
+    return {code: code in turn.codes for code in APPLIES_TO[turn.speaker] if code in known}
+
+
+def is_session(record: Transcript) -> bool:
+    """As against a single turn or exchange, written or cut out as an example."""
+    return len(record.turns) >= SHORTEST_SESSION
+
+
 def group(record: Transcript) -> str:
     """What must stay on one side of a split: a set of related examples, or a client."""
     named = field(record, "group") or record.client or record.id
     return str(named or " ".join(turn.text for turn in record.turns[:3]))
 
 
-def split(corpus: Sequence[Transcript], share: float) -> tuple[list[Transcript], list[Transcript]]:
-    """The rest, and about `share` of the groups. A group keeps its side as the corpus grows."""
+def split(
+    corpus: Sequence[Transcript], share: float, exact: bool = False
+) -> tuple[list[Transcript], list[Transcript]]:
+    """The rest, and about `share` of the groups. A group keeps its side as the corpus grows,
+    unless the share must be `exact`."""
     places = {name: _place(name) for name in map(group, corpus)}
     if len(places) < 2:
         raise UserError("training needs sessions of at least two clients, to hold some out")
     ranked = sorted(places.values())
-    cut = min(max(share, ranked[0]), ranked[-2])  # neither side may be empty
+    cut = ranked[max(0, round(share * len(ranked)) - 1)] if exact else share
+    cut = min(max(cut, ranked[0]), ranked[-2])  # neither side may be empty
     rest = [record for record in corpus if places[group(record)] > cut]
     return rest, [record for record in corpus if places[group(record)] <= cut]
 
@@ -66,7 +94,9 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def _read(file: Path) -> list[Transcript]:
-    records = list(read_corpus(file))
+    records = (
+        read_labelled(file) if file.suffix.lower() in TABLE_SUFFIXES else list(read_corpus(file))
+    )
     used = {code for record in records for turn in record.turns for code in turn.codes or ()}
     if not used <= set(CODES):
         raise UserError(f"{file} has codes outside the codebook: use {', '.join(CODES)}")

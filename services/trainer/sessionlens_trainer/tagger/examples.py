@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sessionlens_common.analyser import Setting, Spoken, Window, windows
-from sessionlens_common.codes import APPLIES_TO, RISK, Speaker
-from sessionlens_common.transcript import Transcript, Turn
-from sessionlens_tagger.passages import REACH, Passage, passage
+from sessionlens_common.codes import RISK, Speaker
+from sessionlens_common.transcript import Transcript
+from sessionlens_tagger.passages import Passage, passage
 from sessionlens_tagger.specs import RISK_NEXT, NetworkSpec, head
-from sessionlens_trainer.corpus import labelled_for
+from sessionlens_trainer.corpus import labels, record_windows
 
 Array = NDArray[np.float32]
 
@@ -21,20 +20,6 @@ class Example:
     passage: Passage
     speaker: Speaker
     targets: Array  # one for each head, NaN where nobody labelled it
-
-
-def record_windows(record: Transcript) -> list[Window]:
-    spoken = [Spoken(at, turn.speaker, turn.text) for at, turn in enumerate(record.turns)]
-    reach = max(map(max, REACH.values()))
-    return windows(Setting(), spoken, reach, reach)
-
-
-def labels(record: Transcript, turn: Turn) -> dict[str, bool]:
-    """Whether each code applies, among the codes that this turn was labelled for."""
-    if turn.codes is None:
-        return {}
-    known = labelled_for(record)
-    return {code: code in turn.codes for code in APPLIES_TO[turn.speaker] if code in known}
 
 
 def examples(corpus: Sequence[Transcript], spec: NetworkSpec) -> list[Example]:

@@ -1,5 +1,6 @@
 """The training loop that every network shares. It resumes from its last finished epoch."""
 
+import hashlib
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -52,11 +53,18 @@ def fit(
     lessons: Lessons,
     schedule: Schedule,
     weights: Weights,
-    checkpoint: Path,
+    stem: Path,
     seed: int = 0,
     judge: Judge | None = None,
 ) -> None:
-    """Leaves the model with its last weights or, given a judge, its best."""
+    """Leaves the model with its last weights or, given a judge, its best.
+
+    The checkpoint is named after `stem` and after everything that shapes the run, so that a run
+    with other data or settings never resumes from it.
+    """
+    sample = lessons(random.Random(seed))
+    checkpoint = stem.with_name(f"{stem.name}-{digest(sample, model.design, schedule, seed)}.pt")
+    model.expect(stack(sample))
     model.to(device())
     optimiser = _optimiser(model, schedule)
     state: dict[str, Any] = {"epochs": 0, "judged": [], "best": None}
@@ -68,7 +76,7 @@ def fit(
         epoch = state["epochs"]
         rng = random.Random(f"{seed} {epoch}")  # so that a resumed run is the same run
         torch.manual_seed(rng.getrandbits(32))
-        title = f"{checkpoint.stem}, epoch {epoch + 1} of {schedule.epochs}"
+        title = f"{stem.name}, epoch {epoch + 1} of {schedule.epochs}"
         loss = _epoch(model, optimiser, lessons(rng), schedule, weights, epoch, rng, title)
         trained = {n: p.detach().clone() for n, p in model.named_parameters() if p.requires_grad}
         verdict = ""
@@ -98,6 +106,11 @@ def predict(model: Classifier, passages: Sequence[Passage]) -> Array:
             logits = _logits(model, [cuts[passage] for passage in batch])
             rows.update(zip(batch, logits.cpu().numpy(), strict=True))
     return np.stack([rows[passage] for passage in passages])
+
+
+def digest(sample: Sequence[Example], *settings: object) -> str:
+    described = repr((settings, [example.passage for example in sample])).encode()
+    return hashlib.sha256(described + stack(sample).tobytes()).hexdigest()[:12]
 
 
 def _epoch(

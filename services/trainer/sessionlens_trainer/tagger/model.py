@@ -32,8 +32,9 @@ class Classifier(nn.Module):
     """`pooler` is the paper's equation 1. With `attention`, each head picks the words that it
     reads, so that one telling sentence is not averaged away in a long turn."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, seed: int = 0) -> None:
         super().__init__()
+        torch.manual_seed(seed)
         self.design = design
         self.encoder, self.tokenizer = _load(design.encoder)
         if design.plain:

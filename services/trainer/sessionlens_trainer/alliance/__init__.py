@@ -1,0 +1,1 @@
+"""Builds the alliance part of a bundle."""

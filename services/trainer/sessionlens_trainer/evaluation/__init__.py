@@ -1,0 +1,1 @@
+"""Scores a bundle against a labelled corpus."""
