@@ -70,6 +70,7 @@ LAYOUTS = [
     "{n}\n\n{hms},000 --> {hms},900\n\n{who}: {text}\n\n\n",
     "{ms}.000 --> {ms}.900 align:start position:0%\n<v.loud {who}>{wrapped}\n\n",
     '{n} "{who}" (1234567)\n{hms}.000 --> {hms}.900\n{text}\n\n',
+    "{who} {ms} {text}\n",
 ]
 NAMES = [
     ("Therapist", "Client"),
@@ -103,6 +104,7 @@ HEADINGS = [
     "Client: R.M.\nTherapist: Dana Okafor, LCSW\nDate: 4 March 2025\nTime: 10:00\nSession: 7\n\n",
     "SESSION 7\n=========\nClient: 34-year-old woman, referred for insomnia\nSetting: Clinic\n\n",
     "Northgate Clinic\nCONFIDENTIAL\nRecorded on: 2025-03-04\n\n-----\n\n",
+    "Verbatim\nClient: A 34-year-old woman.\nTherapist: DO\n\n",
     "Mar 4, 2025\nWeekly session - Transcript\n",
     "Participants:\nDana Okafor\nRenée Müller\n\nTranscript:\n\n",
 ]
@@ -112,6 +114,7 @@ FOOTERS = [
     "\nTranscription ended after 00:02:08\n\nThis editable transcript was computer generated and "
     "might contain errors. People can also change the text after it was created.\n",
     "\n[End of recording]\n",
+    "\nvisit (Completed 03/04/25)\nTranscript by Rev.com\n",
     "\nEND OF TRANSCRIPT\nI felt anxious during this session.\n",
     "\nReflection: I moved to advice too soon.\nSupervisor comments: Agreed.\n",
     "\n© 2025 Northgate Clinic. All rights reserved.\nPage 1 of 1\n",
@@ -201,6 +204,28 @@ def test_a_short_first_turn_is_not_taken_for_a_heading(opening):
 )
 def test_a_label_typed_another_way_is_the_same_person(label):
     assert said(read(PLAIN.replace("Client: I cancel", f"{label} I cancel"))) == SAID
+
+
+@pytest.mark.parametrize("layout", ["{who}: {text}\n", "[{who}] {hms}\n{text}\n\n"])
+@pytest.mark.parametrize(
+    "name", ["You", "Ok", 'Dana "Dee" Okafor', "Dana | Psychologist at the Centre for Sleep [NHS]"]
+)
+def test_any_display_name_is_a_label_if_it_keeps_coming(layout, name):
+    assert said(read(written(layout, (name, "Renée")))) == SAID
+
+
+@pytest.mark.parametrize("label", ["{initial}{n} ", "{initial}-{n}) ", "({role}) ", "{role} {n}: "])
+def test_typed_labels_need_no_colon_and_may_count_turns(label):
+    lines = (
+        label.format(role=who.title(), initial=who[0].upper(), n=index // 2 + 1) + text
+        for index, (who, text) in enumerate(SAID)
+    )
+    assert said(read("\n".join(lines))) == SAID
+
+
+def test_a_word_after_a_time_is_not_part_of_it():
+    text = written("{who} {ms} {text}\n", ("T", "C")).replace("Mm-hmm.", "Am I right?")
+    assert read(text).turns[6].text == "Am I right?"
 
 
 def test_someone_who_rejoins_from_a_phone_is_one_person():

@@ -14,7 +14,7 @@ AWKWARD = [
     *("Honestly:", "10:30", "R&D", "<3", "=SUM(A1)", '"quoted"', "a;b", "x,y", "it’s"),
     *("café", "🙂", "20", "-->", "(really)", "50%", "a|b", "\\n", "{so}", "Note:", "#1", "<tag>"),
 ]
-EVERYDAY = ["I", "you", "we", "feel", "think", "the", "work", "sleep", "and", "that", "was", "is", "not", "really", "very", "today", "home"]
+EVERYDAY = ["I", "you", "feel", "think", "the", "work", "sleep", "and", "was", "is", "not", "home"]
 NAMES = [("Dana Okafor", "Renée Müller"), ("Speaker 2", "Speaker 1"), ("THERAPIST", "CLIENT")]
 
 

@@ -16,8 +16,9 @@ _EVENT = re.compile(
 )
 _MANNER = re.compile(
     r"long|short|brief|deep|heavy|loud|soft|nervous|background|both|clears?|clearing|phone|audio"
-    r"|takes|a|at|for|and|of|s|secs?|seconds?|minutes?|words?|speech|talking|therapist|client|\w+ly"
+    r"|takes|a|at|for|and|of|s|secs?|seconds?|minutes?|words?|speech|talking|playing|therapist|client|\w+ly"
 )
+_STAGE_DIRECTION = re.compile(r"\[(?:therapist|counsell?or|client|patient) [a-z]+(?:s|ing)\b", re.I)
 
 
 def spoken(text: str) -> str:
@@ -27,7 +28,7 @@ def spoken(text: str) -> str:
 
 
 def is_note(bracket: str) -> bool:
-    if _MARK.fullmatch(bracket):
+    if _MARK.fullmatch(bracket) or _STAGE_DIRECTION.match(bracket):
         return True
     words = re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)?", bracket.lower())
     others = [word for word in words if not _EVENT.fullmatch(word)]

@@ -87,7 +87,7 @@ def _blocks(text: str) -> tuple[list[Line], list[_Block]]:
             in_comment = False
         elif not raw or (after_blank and _COMMENT.match(raw) and text.startswith("WEBVTT")):
             in_comment = bool(raw)
-        elif not in_comment:
+        elif not in_comment and raw != "WEBVTT":
             blocks[-1].lines.append(Line(raw, number, after_blank))
         after_blank = not raw
     return blocks[0].lines, blocks[1:]

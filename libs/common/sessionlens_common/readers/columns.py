@@ -88,7 +88,7 @@ def guess_columns(rows: Rows) -> Columns | None:
     del cells[text]
     for index, column in cells.items():
         stamps = [time for cell in column if (time := times.seconds(cell)) is not None]
-        top = Counter(names.key(names.without_number(cell)) for cell in column).most_common(2)
+        top = Counter(_person(cell) for cell in column).most_common(2)
         if len(stamps) > 0.8 * len(column) and len(top) > 1 and top[0][1] < len(column) / 4:
             if not all(cell.isdigit() for cell in column[1:]):  # those may be row numbers
                 columns.setdefault("end" if "start" in columns else "start", index)
@@ -143,7 +143,7 @@ def _refuse_half_a_header(rows: Rows) -> None:
 
 def _first_spoken_row(rows: Rows, columns: Columns) -> int:
     """Past any titles, and a header in words that we do not know."""
-    labels = [names.key(names.without_number(_cell(row, columns["speaker"]))) for row in rows]
+    labels = [_person(_cell(row, columns["speaker"])) for row in rows]
     counts = Counter(labels)
     spoken = (
         n
@@ -151,6 +151,10 @@ def _first_spoken_row(rows: Rows, columns: Columns) -> int:
         if label and counts[label] > 1 and _cell(rows[n], columns["text"])
     )
     return next(spoken, 0)
+
+
+def _person(label: str) -> str:
+    return names.key(names.without_number(label[:100].rstrip(": ")))
 
 
 def _cell(row: Sequence[str], index: int | None) -> str:

@@ -33,7 +33,7 @@ def read_plain(text: str, suffix: str) -> list[Draft]:
     text = visible(text)
     if is_captions(text):
         return [read_captions(text)]
-    if suffix in _TABLE_SUFFIXES or _is_table(tables.first_rows(text)):
+    if suffix in _TABLE_SUFFIXES or _is_table(text):
         rows = tables.split_rows(text)
         # Labelled lines that were merely saved as CSV have commas that part nothing.
         one_column = all(len(row) < 2 or not any(row[1:]) for row in rows)
@@ -41,12 +41,14 @@ def read_plain(text: str, suffix: str) -> list[Draft]:
     return [read_text(text)]
 
 
-def _is_table(rows: tables.Rows) -> bool:
-    """Excel saves tables as .txt too. Two columns are read better as labelled lines."""
+def _is_table(text: str) -> bool:
+    """Excel saves tables as .txt too. A label, a tab and speech is read better as text."""
+    rows = tables.first_rows(text)
     if header := columns.find_header(rows):
         return "text" in header[1]
     widths = {len(row) for row in rows[:-1] if row}
-    return len(widths) == 1 and min(widths) > 2 and columns.guess_columns(rows) is not None
+    least = 3 if "\t" in text[:1000] and not text.startswith('"') else 2
+    return len(widths) == 1 and min(widths) >= least and columns.guess_columns(rows) is not None
 
 
 def read_archive(data: bytes) -> list[Draft]:

@@ -16,20 +16,24 @@ from sessionlens_common.readers.names import Likeness
 from sessionlens_common.readers.times import LONE_STAMP, STAMP
 from sessionlens_common.roles.labels import stated_role
 
-_OPENING = rf"(?:>> ?|[-–•] ?|\d{{1,4}}(?:[.)]\s{{1,4}}|\t(?=[^\t]+\t)))?(?:(?P<lead>{STAMP})[\s:|–—-]{{1,8}})?+"
+_BULLET = r">> ?|[-–•] ?|\d{1,4}(?:[.)]\s{1,4}|\t(?=[^\t]+\t))"
+_OPENING = rf"(?:{_BULLET})?(?:(?P<lead>{STAMP})[\s:|–—-]{{1,8}})?+"
 _NAME = r"(?P<name>[^\s:\[][^:\t]{0,79}?)"
 # Most telling first: a later form has to fit clearly more lines to win.
 _FORMS = {
     form: re.compile(_OPENING + pattern)
     for form, pattern in {
-        "[name] time": rf"\[(?P<name>[^\]]{{1,80}})\]\s{{0,9}}(?P<time>{STAMP})?:?",
+        "[name] time": r"\[(?P<name>(?:[^\[\]]|\[[^\[\]]{1,20}\]){1,80}+)\]"
+        rf"\s{{0,9}}(?P<time>{STAMP})?:?",
         "name time": rf"(?P<name>[^\s\[].{{0,79}}?)(?:[\s|,•·–—-]{{1,24}}+|(?=[\[(]))"
         rf"(?P<time>{STAMP})(?:$|\s?:(?!\d)|\t|  |(?<=[\])])|(?<=:\d\d)(?=[A-Z]))",
         "name: time": rf"{_NAME}:\s{{1,24}}+(?P<time>{STAMP})(?:\s[-–]\s|\s|$)",
         "name:": r"(?P<name>[^\s:\[][^:\t]{0,79}+)\t?(?:(?<!\b\d)(?<!\b\d\d):|:(?!\d\d))(?!//)",
+        "(name)": r"\((?P<name>[^()]{1,80})\):?",
+        "name time speech": rf"{_NAME} (?P<time>{STAMP}) ",
         "name tab": rf"{_NAME}(?:\t|  )",
         "name -": rf"{_NAME} [-–—] ",
-        "name.": r"(?P<name>[^\W\d]{1,15}+ ?\d{0,4})[.;)>-]\s",
+        "name.": r"(?P<name>[^\W\d]{1,15}+(?:[ -]?\d{1,4})?)(?:[.;)>-]|(?<=\d))\s",
         "name": r"(?P<name>[^\s\[].{0,79})(?<![,?!:])$",
     }.items()
 }
@@ -38,6 +42,7 @@ _SECOND_NAME = re.compile(rf"{_NAME}:(?:\s|$)")
 _MISTYPED = re.compile(
     r"([A-Za-z]{1,2}\d{1,4}(?=[.;)]?\s)|[A-Za-z]{6,15}(?=\s?[;–—-]\s))[\s.;)–—-]+"
 )
+_UNMISTAKABLE = ("[name] time", "name time", "name: time", "name:")
 _SAMPLE = 200
 
 
@@ -75,22 +80,25 @@ class _Marker:
                 continue
             if form == "name":  # a sentence on a line of its own is no label
                 found = [name for name in found if not re.search(r"[a-z]{2}\.$", name)]
-            score = sum(self._principals(found, len(sample)).values())
+            score = sum(self._principals(found, len(sample), form).values())
             if score * 0.8 > best_score:
                 best, best_score = form, score
         return best
 
-    def _principals(self, labels: Sequence[str], line_count: int) -> dict[str, int]:
+    def _principals(self, labels: Sequence[str], line_count: int, form: str) -> dict[str, int]:
         """The two people who open most lines, and how many."""
         counts: Counter[str] = Counter()
         best: dict[str, Likeness] = {}
         for label, count in Counter(labels).items():
-            if likeness := self.likeness(label.strip()):
+            likeness = self.likeness(label.strip())
+            # Anything can be a display name, if it opens line after line.
+            if likeness or (form in _UNMISTAKABLE and count >= max(4, line_count / 8)):
                 who = self.person(label)
                 counts[who] += count
                 best[who] = max(likeness, best.get(who, likeness))
         most = max(counts.values(), default=0)
         enough = {
+            Likeness.NONE: most // 4,
             Likeness.POSSIBLE: max(2, line_count // 25, most // 4),
             Likeness.NAME: most / 8,
             Likeness.CERTAIN: 1 if most < 4 else 2,
@@ -100,7 +108,7 @@ class _Marker:
     def mark(self) -> list[str]:
         matches = [_FORMS[self.form].match(line.raw) for line in self.lines]
         labels = [match["name"].strip() for match in matches if match]
-        principals = self._principals(labels, len(self.lines))
+        principals = self._principals(labels, len(self.lines), self.form)
         counts = Counter(map(self.person, labels))
         often = max(3, min(principals.values(), default=0) // 4)
         unlabelled = [line for line, match in zip(self.lines, matches, strict=True) if not match]

@@ -21,9 +21,10 @@ _ENDS = re.compile(
     re.IGNORECASE,
 )
 _FURNITURE = re.compile(
-    r"[-=_*~—#\s]{3,}|page \d+(?: of \d+)?|transcribed (?:by|with|using) (?:https?:)?\S+"
+    r"[-=_*~—#`\s]{3,}|page \d+(?: of \d+)?|transcribed (?:by|with|using) (?:https?:)?\S+"
     r"|this (?:editable )?transcript was (?:computer generated|exported) .*"
     r"|people can also change the text after it was created\.|ai-generated content may be incorrect"
+    r"|transcript by rev\.com.*|.{1,120} \(completed +[\d/]{6,10}\)"
     r"|(?P<who>.{1,80}) (?:(?:started|stopped) (?:transcription|recording)"
     r"|(?:joined|left) the (?:meeting|call))",
     re.IGNORECASE,
@@ -35,6 +36,7 @@ _COLOPHON = re.compile(
 )
 _PERSONAL = re.compile(r"\b(?:I|me|my|[Yy]ou|[Ww]e|[Ss]?[Hh]e)\b")
 _SENTENCE = re.compile(r"(?:[?!…,—-]|[^\W\dA-Z]{2}\.)$")
+_DESCRIPTION = re.compile(r"(?i)year.old|referred (?:for|by)|\b(?:fe)?male\b|trainee|aged \d")
 _GREETINGS = {"hi", "hey", "hello", "hiya", "good", "morning", "welcome", "ok", "okay", "so", "mm"}
 _RULE = re.compile(r"[-=_*~—\s]{3,}")
 _LONGEST_FURNITURE = 250
@@ -89,12 +91,16 @@ def _describes(lines: Sequence[Line], index: int) -> bool:
     if not line.text and later and later[0].speaker:
         return True
     value = line.text or next((n.text for n in later if not LONE_STAMP.fullmatch(n.raw)), "")
-    words = re.findall(r"[^\W\d_]+", value)
+    words = re.findall(r"[^\W\d_]+", names.without_asides(value[:200]))
     if line.stamp or len(value) > 200 or names.without_number(speaker) != speaker:
         return False
     if line.text and len(words) <= 2 and spelled_role(value):
         return True
-    if _SENTENCE.search(value) or _PERSONAL.search(value):
+    if _PERSONAL.search(value):
+        return False
+    if line.text and _DESCRIPTION.search(value) and not value.endswith("?"):
+        return True
+    if _SENTENCE.search(value):
         return False
     if len(lines) > 8 and all(other.speaker != speaker for other in later):
         return True
@@ -110,7 +116,8 @@ def _describes(lines: Sequence[Line], index: int) -> bool:
 
 def _is_name(words: Sequence[str]) -> bool:
     first = words[0].lower() if words else ""
-    said = first in _GREETINGS or (len(first) > 1 and first in everyday_words() and len(words) < 2)
+    initials = len(first) <= 2 and first != "no" and all(map(str.isupper, words))
+    said = first in _GREETINGS or (len(words) == 1 and first in everyday_words() and not initials)
     shouted = len(words) > 2 and all(word.isupper() and word[1:] for word in words)
     return not (said or shouted) and not any(word.islower() for word in words)
 

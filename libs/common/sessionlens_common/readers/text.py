@@ -53,9 +53,9 @@ def _without_line_numbers(lines: list[Line]) -> list[Line]:
     """Research transcripts often number every line."""
     matches = [_LINE_NUMBER.match(line.raw) for line in lines]
     numbers = [int(match[1]) for match in matches if match]
-    if sum(b == a + 1 for a, b in pairwise(numbers)) < 0.5 * len(lines):
-        return lines
     series = {n for a, b in pairwise(numbers) if b == a + 1 for n in (a, b)}
+    if len(series) < 5 or sum(n in series for n in numbers) < len(lines) / 2:
+        return lines
     for line, match in zip(lines, matches, strict=True):
         if match and int(match[1]) in series and not re.match(r"\d+:\d", line.raw):
             line.raw = line.raw[match.end() :]

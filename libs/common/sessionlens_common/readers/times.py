@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from sessionlens_common.readers.draft import Cue
 
-CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,:]\d{1,9})?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+_HALF_OF_DAY = r"\s?(?:[AP]\.?M|[ap]\.?m)\b(?! [Ii]\b)\.?"  # but not "0:05 am I late?"
+CLOCK = rf"\d{{1,3}}:\d\d?(?::\d\d?)?(?:[.,:]\d{{1,9}})?(?:{_HALF_OF_DAY})?"
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T]"
 STAMP = rf"[\[(#]?(?:{_DATE})?{CLOCK}(?: ?(?:-->|[-–—]|to) ?{CLOCK})?(?:-\d#|[\])#])?"
-LONE_STAMP = re.compile(rf"{STAMP}:?")
+LONE_STAMP = re.compile(rf"(?![\d:]+[\])]){STAMP}:?")  # but not the end of a wrapped note
 
 _FIELDS = re.compile(
     r"(?<!\d)(\d{1,3})[:;](\d\d?)(?:[:;](\d\d?))?(?:([.,:;])(\d+))?(?:\s?([ap])\.?m\b)?", re.I
