@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class Unavailable(Exception):
     """Something we depend on is down for now: try again, for as long as it takes."""
+
+
+class Conflict(UserError):
+    """The request contradicts what is already stored."""

@@ -19,6 +19,7 @@ class TurnResult(BaseModel):
     status: Status = "done"
     codes: list[str] = []
     probabilities: dict[str, float] = {}
+    person_codes: list[str] | None = None  # the latest that a person gave, beside the model's
     provisional: bool = False
     subscales: list[str] = []
     alliance: Alliance | None = None

@@ -1,0 +1,28 @@
+"""Waiting out a passing fault."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from sessionlens_common import metrics
+from sessionlens_common.errors import Unavailable
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.1, 5.0
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+async def persevere(service: str, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Repeat, with back-off, for as long as something is `Unavailable`."""
+    pause = FIRST_PAUSE
+    while True:
+        try:
+            return await attempt()
+        except Unavailable as fault:
+            metrics.RETRIES.labels(service).inc()
+            log.warning("%s will retry: %s", service, fault)
+        await asyncio.sleep(pause * random.uniform(0.5, 1))  # replicas must not retry in step
+        pause = min(2 * pause, LONGEST_PAUSE)

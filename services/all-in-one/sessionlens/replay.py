@@ -1,0 +1,142 @@
+"""Sends archived sessions to the gateway. What it has sent before, it finds and goes on from."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from sessionlens.client import Gateway, Refused
+from sessionlens_common.errors import UserError
+from sessionlens_common.readers import SUFFIXES, read_file
+from sessionlens_common.transcript import Transcript, Turn
+
+WORDS_A_SECOND = 2.5
+TURNS_A_REQUEST, CHARACTERS_A_REQUEST = 500, 400_000
+
+
+@dataclass
+class Replay:
+    gateway: Gateway
+    speed: float | None  # None is flat out
+    owner: str | None
+    shared_clients: bool
+    progress: Callable[[int, int], None]  # turns newly found, turns newly analysed
+    report: Callable[[str], None]
+    sessions: int = 0
+    faults: int = 0
+
+    async def run(self, found: Iterator[Transcript | UserError], parallel: int) -> None:
+        """Each sender waits for its session's results, which bounds the backlog."""
+        reading = asyncio.Lock()
+
+        async def sender() -> None:
+            while True:
+                async with reading:
+                    transcript = await asyncio.to_thread(next, found, None)
+                if transcript is None:
+                    return
+                if isinstance(transcript, UserError):
+                    self._fail(str(transcript))
+                    continue
+                try:
+                    await self._send(transcript)
+                except Refused as refusal:
+                    if refusal.status == 401:
+                        raise
+                    self._fail(f"{transcript.id}: {refusal}")
+
+        await asyncio.gather(*(sender() for _ in range(parallel)))
+
+    async def _send(self, transcript: Transcript) -> None:
+        for note in transcript.notes:
+            self.report(f"{transcript.id}: {note}")
+        known = transcript.model_dump(
+            mode="json", include={"client", "condition", "number", "date"}
+        )
+        session = await self.gateway.call(
+            "POST",
+            "/sessions",
+            {name: value for name, value in known.items() if value != ""}
+            | {
+                "therapist": self.owner or transcript.therapist or None,
+                "key": _key(transcript),
+                "archive": True,
+                "shared_client": self.shared_clients,
+            },
+        )
+        path, turns = f"/sessions/{session['id']}", transcript.turns
+        self.progress(len(turns), 0)
+
+        sent, analysed = session["turns"], 0
+        due = [at / self.speed for at in _spoken_by(turns)] if self.speed else [0.0] * len(turns)
+        began = time.monotonic() - (due[sent - 1] if sent else 0)
+        while sent < len(turns):
+            await asyncio.sleep(max(0, began + due[sent] - time.monotonic()))
+            chunk = _chunk(turns, sent, due, max(due[sent], time.monotonic() - began))
+            body = [t.model_dump(include={"speaker", "text", "start", "end"}) for t in chunk]
+            await self.gateway.call("POST", f"{path}/turns", {"index": sent, "turns": body})
+            sent += len(chunk)
+            if self.speed:
+                self.progress(0, sent - analysed)
+                analysed = sent
+        await self.gateway.call("POST", f"{path}/end")
+
+        pause = 0.1
+        while analysed < len(turns) or session["finished"] < len(turns):
+            session = await self.gateway.call("GET", path)
+            self.progress(0, session["finished"] - analysed)
+            analysed = session["finished"]
+            if analysed < len(turns):
+                await asyncio.sleep(pause := min(1.5 * pause, 2))
+        self.sessions += 1
+
+    def _fail(self, message: str) -> None:
+        self.faults += 1
+        self.report(f"error: {message}")
+
+
+def archive(
+    paths: Iterable[Path], therapist: str | None, report: Callable[[str], None]
+) -> Iterator[Transcript | UserError]:
+    for path in paths:
+        files = [path]
+        if path.is_dir():
+            # Hidden files, and Office's lock files, are nobody's session.
+            inside = [f for f in sorted(path.rglob("[!.~]*")) if f.is_file()]
+            files = [file for file in inside if file.suffix.lower() in SUFFIXES]
+            if not files:
+                yield UserError(f"{path}: the folder holds no transcript")
+            elif skipped := len(inside) - len(files):
+                report(f"{path}: left out {skipped} files that are not transcripts")
+        for file in files:
+            yield from read_file(file, therapist)
+
+
+def _key(transcript: Transcript) -> str:
+    content = (transcript.id, transcript.number, [(t.speaker, t.text) for t in transcript.turns])
+    return hashlib.sha256(ascii(content).encode()).hexdigest()
+
+
+def _spoken_by(turns: Sequence[Turn]) -> list[float]:
+    """Seconds from the start to each turn's end, guessed from its words if it has no times."""
+    origin = next((turn.start for turn in turns if turn.start is not None), 0.0)
+
+    def finish(previous: float, turn: Turn) -> float:
+        start = previous if turn.start is None else turn.start - origin
+        guess = start + len(turn.text.split()) / WORDS_A_SECOND
+        return max(previous, guess if turn.end is None else turn.end - origin)
+
+    return list(accumulate(turns, finish, initial=0.0))[1:]
+
+
+def _chunk(turns: Sequence[Turn], first: int, due: Sequence[float], now: float) -> Sequence[Turn]:
+    stop, size = first, 0
+    while stop < min(len(turns), first + TURNS_A_REQUEST) and due[stop] <= now:
+        size += len(turns[stop].text)
+        if size > CHARACTERS_A_REQUEST:
+            break
+        stop += 1
+    return turns[first:stop]

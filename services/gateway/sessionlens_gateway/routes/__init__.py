@@ -1,0 +1,1 @@
+"""The HTTP routes. Each names, in its signature, the roles that may call it."""

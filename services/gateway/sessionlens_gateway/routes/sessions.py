@@ -1,0 +1,155 @@
+"""Sending sessions in, and reading their results."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Header, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import func, update
+
+from sessionlens_common.errors import UserError
+from sessionlens_common.readers import MAX_BYTES, read_bytes
+from sessionlens_common.results import Summary
+from sessionlens_common.store import reading, recording
+from sessionlens_common.store.tables import session
+from sessionlens_common.summary import summarise
+from sessionlens_common.transcript import Turn
+from sessionlens_gateway import access, accounts
+from sessionlens_gateway.access import MY_SESSION, Caller, Clinician, Sender
+from sessionlens_gateway.platform import Platform, Wired
+from sessionlens_gateway.schemas import (
+    Emphasis,
+    Id,
+    Limit,
+    NewSession,
+    NewTurns,
+    Offset,
+    SessionInfo,
+    Stored,
+    TurnPage,
+)
+from sessionlens_gateway.sessions import describe, open_session
+
+router = APIRouter(prefix="/sessions", tags=["sessions"])
+
+_FILE = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
+
+
+@router.post("", status_code=201)
+def create_session(platform: Wired, caller: Sender, new: NewSession) -> SessionInfo:
+    with platform.store.write() as db:
+        sid = open_session(db, caller, new, platform.catalog.current.version)
+        return describe(access.header(db, caller, sid), caller)
+
+
+@router.get("")
+def list_sessions(
+    platform: Wired, caller: Clinician, offset: Offset = 0, limit: Limit = 100
+) -> list[SessionInfo]:
+    """Newest first."""
+    newest = func.coalesce(session.c.held_at, session.c.created_at).desc()
+    page = reading.HEADER.where(MY_SESSION).order_by(newest, session.c.id)
+    with platform.store.read() as db:
+        heads = db.execute(page.offset(offset).limit(limit), caller.terms)
+        return [describe(head, caller) for head in heads]
+
+
+@router.get("/{sid}")
+def read_session(platform: Wired, caller: Sender, sid: Id) -> SessionInfo:
+    with platform.store.read() as db:
+        return describe(access.header(db, caller, sid), caller)
+
+
+@router.put("/{sid}/emphasis", status_code=204)
+def set_emphasis(platform: Wired, caller: Clinician, sid: Id, chosen: Emphasis) -> None:
+    """Choose the scale that suggestions aim at. The session's suggestions are made again."""
+    with platform.store.write() as db:
+        held = access.lock(db, caller, sid)
+        db.execute(update(session).where(session.c.id == sid).values(emphasis=chosen.emphasis))
+        events = recording.revise(db, held, 0, 0, caller.at)
+    platform.dispatch(events)
+
+
+@router.post("/{sid}/turns")
+def append_turns(platform: Wired, caller: Sender, sid: Id, new: NewTurns) -> Stored:
+    """Acknowledged once stored. If no answer comes, send the same request again."""
+    turns = [Turn(**said.model_dump()) for said in new.turns]
+    with platform.store.write() as db:
+        held = access.lock(db, caller, sid)
+        events = recording.append(db, held, new.index, turns, platform.reach(held), caller.at)
+    platform.dispatch(events)
+    return Stored(turns=max(held.length, new.index + len(turns)))
+
+
+@router.put("/{sid}/transcript", max_body_size=MAX_BYTES, openapi_extra={"requestBody": _FILE})
+async def upload_transcript(
+    platform: Wired,
+    caller: Sender,
+    sid: Id,
+    request: Request,
+    suffix: Annotated[
+        str, Query(pattern=r"^\.?\w{1,8}$", description="The file's ending.")
+    ] = "txt",
+    therapist_speaker: Annotated[
+        str | None, Header(description="The therapist's name in the file, percent-encoded.")
+    ] = None,
+) -> Stored:
+    """Fill a session from a file and end it. The body is the file, which never touches a disk."""
+    therapist = therapist_speaker and unquote(therapist_speaker)
+    name, data = f"upload.{suffix.lstrip('.')}", await request.body()
+    return await run_in_threadpool(_store_file, platform, caller, sid, name, data, therapist)
+
+
+@router.post("/{sid}/end", status_code=204)
+def end_session(platform: Wired, caller: Sender, sid: Id) -> None:
+    with platform.store.write() as db:
+        recording.end(db, access.lock(db, caller, sid).id, caller.at)
+
+
+@router.get("/{sid}/turns")
+def read_turns(
+    platform: Wired, caller: Clinician, sid: Id, offset: Offset = 0, limit: Limit = 200
+) -> TurnPage:
+    stop = offset + limit
+    with platform.store.read() as db:
+        head = access.header(db, caller, sid)
+        turns = reading.turns(db, head, offset, stop)
+    return TurnPage(
+        model_version=head.bundle, turns=turns, next=stop if stop < head.length else None
+    )
+
+
+@router.get("/{sid}/summary")
+def read_summary(platform: Wired, caller: Clinician, sid: Id) -> Summary:
+    """Of the turns analysed so far."""
+    with platform.store.read() as db:
+        head = access.header(db, caller, sid)
+        turns = reading.turns(db, head, 0, head.length)
+    return summarise(turns)
+
+
+def _store_file(
+    platform: Platform, caller: Caller, sid: str, name: str, data: bytes, therapist: str | None
+) -> Stored:
+    with platform.store.read() as db:
+        access.header(db, caller, sid)
+    transcript, *others = islice(read_bytes(name, data, therapist), 2)
+    if isinstance(transcript, UserError):
+        raise transcript
+    if others:
+        raise UserError("the file holds several sessions: send it with `sessionlens replay`")
+    turns: Sequence[Turn] = transcript.turns
+    with platform.store.write() as db:
+        held = access.lock(db, caller, sid)
+        events = recording.append(db, held, 0, turns, platform.reach(held), caller.at)
+        recording.end(db, sid, caller.at)
+        # A date that the sender gave stands; the default of "now" gives way to the file's own.
+        if transcript.date and held.held_at in (None, held.created_at):
+            date = accounts.seconds(transcript.date)
+            db.execute(update(session).where(session.c.id == sid).values(held_at=date))
+    platform.dispatch(events)
+    return Stored(turns=max(held.length, len(turns)), notes=transcript.notes)
