@@ -18,12 +18,11 @@ def read_columns(
         rows = read_table(path.name, path.read_bytes())
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    for top, header in enumerate(rows):
-        columns = _columns(header, names)
-        if columns.keys() >= set(required):
-            break
-    else:
+    headers = (at for at, row in enumerate(rows) if _columns(row, names).keys() >= set(required))
+    top = next(headers, None)
+    if top is None:
         raise UserError(f"{path.name} needs a header row with the columns {', '.join(required)}")
+    header, columns = rows[top], _columns(rows[top], names)
     for name, places in columns.items():
         if len(places) > 1:
             raise UserError(f"{path.name} has more than one {name} column: keep one")

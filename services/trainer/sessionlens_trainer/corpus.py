@@ -109,4 +109,8 @@ def _declare(record: Transcript, inferred: list[str], file: Path) -> Transcript:
     if record.id.startswith(RISK_EXCHANGES):
         inferred = [*INTERVENTIONS, RISK]
     declared = field(record, "labelled_for") or inferred
+    if declared == "all":
+        declared = list(CODES)
+    if not isinstance(declared, list) or any(code not in CODES for code in declared):
+        raise UserError(f'{file}: labelled_for must be "all" or a list of codes')
     return record.model_copy(update={"labelled_for": declared, "source": file.stem})

@@ -48,8 +48,8 @@ def read_labelled(path: Path) -> list[Transcript]:
             key = _key(row, key)
             if key not in records:
                 client, session, rater = key
-                fields = {"id": session, "client": client or None, "rater": rater, "turns": []}
-                records[key] = Transcript.model_validate(fields)
+                fields = {"id": session, "client": client or None, "rater": rater}
+                records[key] = Transcript.model_validate({**fields, "turns": []})
             records[key].turns.append(_turn(row))
             if len(records[key].turns) > MAX_TURNS:
                 raise UserError(f"the session has more than {MAX_TURNS:,} turns")

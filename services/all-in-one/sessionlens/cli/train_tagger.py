@@ -27,12 +27,8 @@ def tagger(
     out: Out = Path("models"),
     models: Base = None,
     preset: Annotated[
-        Literal["small", "paper", "default", "quick"],
-        typer.Option(
-            help="small and paper learn the intervention codes alone, with MiniLM or by the "
-            "paper's protocol with RoBERTa-base. default is the starter bundle's recipe for every "
-            "code, the safety flag included, and quick is a weak sketch of it."
-        ),
+        Literal["small", "paper"],
+        typer.Option(help="small: MiniLM, one seed. paper: RoBERTa-base and the paper's protocol."),
     ] = "small",
     paradigm: Annotated[
         Literal["stand-alone", "pipeline", "multitask9", "multitask10"] | None,
@@ -51,25 +47,18 @@ def tagger(
         bool, typer.Option("--float32", help="Do not quantise: for serving on a GPU.")
     ] = False,
 ) -> None:
-    """Train the tagger. After an interruption, the same command resumes."""
+    """Learn the intervention codes. After an interruption, the same command resumes."""
     from sessionlens.models import open_bundle
     from sessionlens_common.bundle import require_free
     from sessionlens_trainer.corpus import load
 
-    options = {"paradigm": paradigm, "context": context, "encoder": encoder, "seeds": seeds}
-    whole = preset in ("default", "quick")
-    if whole and (epochs or any(options.values())):
-        raise UserError(f"the {preset} preset is a fixed recipe: vary --preset small or paper")
     require_free(out)
     parts, records = open_bundle(models).parts, load(corpus)
 
     from sessionlens_trainer.evaluation.report import show
-    from sessionlens_trainer.tagger import paper, train_parts
+    from sessionlens_trainer.tagger import paper
 
-    with _checkpoints(out) as work, _new_bundle(parts, out) as scratch:
-        if whole:
-            parts |= train_parts(records, scratch, preset, work, float32)
-            return
+    with checkpoints(out) as work, _new_bundle(parts, out) as scratch:
         usual = paper.PROTOCOLS[preset]
         protocol = paper.Protocol(
             encoder or usual.encoder,
@@ -136,7 +125,7 @@ def _new_bundle(parts: dict[str, Path], out: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _checkpoints(out: Path) -> Iterator[Path]:
+def checkpoints(out: Path) -> Iterator[Path]:
     """A folder beside the bundle, which outlives an interruption but not a success."""
     work = out.resolve().with_name(f"{out.resolve().name}.checkpoints")
     try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sessionlens_tagger.passages import Passage
 from sessionlens_trainer.evaluation.swaps import unpunctuated
 from sessionlens_trainer.tagger.examples import Example
 
@@ -29,7 +30,7 @@ def roughen(example: Example, rng: random.Random) -> Example:
         parts = [unpunctuated(part) for part in parts]
     if style < 0.06:  # as people type
         parts = [re.sub("['’]", "", part) for part in parts]
-    return replace(example, passage=example.passage._make(parts))
+    return replace(example, passage=Passage(*parts))
 
 
 def bury(example: Example, filler: Example, rng: random.Random) -> Example:

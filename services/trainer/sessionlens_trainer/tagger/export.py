@@ -4,7 +4,7 @@ import copy
 import logging
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -19,14 +19,17 @@ from sessionlens_trainer.tagger.model import Classifier
 
 # float32 suits a GPU. int8 is fastest on a CPU. int4 is half int8's size, and slower.
 Precision = Literal["float32", "int8", "int4"]
-BLOCK = 64  # 4-bit weights that share one scale
+RUNTIME_OPS = "com.microsoft"
+# How many 4-bit weights share one scale.
+LAYER_BLOCK = 64
+EMBEDDING_BLOCK = 128
 
 
 def export(model: Classifier, folder: Path, precision: Precision) -> None:
     model.design.spec.write(folder)
     model.tokenizer.save(str(folder / TOKENIZER), pretty=False)
     with tempfile.TemporaryDirectory() as scratch, _quiet():
-        graph = _quantise(_trace(model, Path(scratch) / MODEL), precision, Path(scratch))
+        graph = _quantise(_trace(model, precision, Path(scratch) / MODEL), precision, Path(scratch))
     for node in graph.graph.node:
         node.ClearField("doc_string")  # the tracer can note source paths here
     onnx.save(graph, folder / MODEL)
@@ -47,13 +50,14 @@ def _quiet() -> Iterator[None]:
         logging.root.removeHandler(placeholder)
 
 
-def _trace(model: Classifier, path: Path) -> onnx.ModelProto:
+def _trace(model: Classifier, precision: Precision, path: Path) -> onnx.ModelProto:
     from onnxruntime.transformers.fusion_options import FusionOptions
     from onnxruntime.transformers.optimizer import optimize_by_fusion
 
     traced = copy.deepcopy(model).cpu().eval()
     config = traced.encoder.config
-    if config.model_type in ("bert", "roberta", "xlm-roberta"):
+    # The one-node attention has no 4-bit form.
+    if precision != "int4" and config.model_type in ("bert", "roberta", "xlm-roberta"):
         for layer in traced.encoder.encoder.layer:
             layer.attention.self = _FusedAttention(layer.attention.self)
     sample = request(model.cutter.cut(Passage("How has your week been?"))[0])
@@ -73,6 +77,8 @@ def _trace(model: Classifier, path: Path) -> onnx.ModelProto:
     options.enable_attention = False
     options.enable_embed_layer_norm = False  # it would hide the embeddings from the quantiser
     fused: onnx.ModelProto = optimize_by_fusion(onnx.load(path), optimization_options=options).model
+    if all(opset.domain != RUNTIME_OPS for opset in fused.opset_import):
+        fused.opset_import.append(onnx.helper.make_opsetid(RUNTIME_OPS, 1))
     widths = (len(model.design.spec.heads), config.hidden_size)
     for output, width in zip(fused.graph.output, widths, strict=True):
         output.type.tensor_type.shape.dim[1].dim_value = width
@@ -100,18 +106,20 @@ def _quantise(graph: onnx.ModelProto, precision: Precision, scratch: Path) -> on
         )
         graph = onnx.load(scratch / "int8.onnx")
     words = [n.name for n in graph.graph.node if "word_embeddings" in n.name]
-    quantiser = MatMulNBitsQuantizer(
-        graph,
-        block_size=BLOCK,
-        is_symmetric=True,
-        accuracy_level=4,  # compute in int8
-        nodes_to_exclude=heads,
-        nodes_to_include=words,
-        op_types_to_quantize=("MatMul",),
-    )
-    quantiser.process()
-    small: onnx.ModelProto = quantiser.model.model
-    return small
+    # Whatever matrices are still float32 are rounded in the first pass.
+    for block, nodes in ((LAYER_BLOCK, []), (EMBEDDING_BLOCK, words)):
+        quantiser = MatMulNBitsQuantizer(
+            graph,
+            block_size=block,
+            is_symmetric=True,
+            accuracy_level=4,  # compute in int8
+            nodes_to_exclude=heads,
+            nodes_to_include=nodes,
+            op_types_to_quantize=("MatMul",),
+        )
+        quantiser.process()
+        graph = quantiser.model.model
+    return graph
 
 
 class _Attention(torch.autograd.Function):
@@ -124,7 +132,7 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def symbolic(graph: Any, states: Any, weight: Any, bias: Any, heads: int) -> Any:
-        node = graph.op("com.microsoft::Attention", states, weight, bias, num_heads_i=heads)
+        node = graph.op(f"{RUNTIME_OPS}::Attention", states, weight, bias, num_heads_i=heads)
         return node.setType(states.type())
 
 
@@ -137,4 +145,5 @@ class _FusedAttention(nn.Module):
         self.heads: int = original.num_attention_heads
 
     def forward(self, states: Tensor, *_: Any, **__: Any) -> tuple[Tensor, None]:
-        return _Attention.apply(states, self.weight, self.bias, self.heads), None
+        attend: Callable[..., Tensor] = _Attention.apply
+        return attend(states, self.weight, self.bias, self.heads), None

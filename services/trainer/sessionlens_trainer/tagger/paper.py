@@ -34,7 +34,7 @@ NETWORKS: dict[Paradigm, dict[str, tuple[str, ...]]] = {
     "multitask9": {"shared": (*NINE, ANY_CODE)},
     "multitask10": {"shared": (*NINE, NO_CODE, ANY_CODE)},
 }
-BINARY_WEIGHT = 2.0  # the paper says only that it is the higher of the two
+BINARY_WEIGHT = 2.0  # against a label's 1; the paper says only that it is higher
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def loss_weights(turns: Sequence[Example], heads: Sequence[str]) -> Weights:
     if ANY_CODE in heads:
         at = heads.index(ANY_CODE)
         coded = rates[at].clip(0.01, 0.99)
-        shares[at] = coded * BINARY_WEIGHT * max(1, len(heads) - 1)  # against the labels' mean
+        shares[at] = coded * BINARY_WEIGHT
         positives[at] = (1 - coded) / coded
     return Weights(shares, positives)
 

@@ -15,6 +15,7 @@ from sessionlens_trainer.corpus import labels, split
 from sessionlens_trainer.evaluation import safety, tagging
 from sessionlens_trainer.evaluation.predict import analyse, loose_bundle
 from sessionlens_trainer.tagger import calibrate, reader, student, teacher
+from sessionlens_trainer.tagger.compact import compact
 from sessionlens_trainer.tagger.export import export
 from sessionlens_trainer.tagger.fit import Schedule
 
@@ -42,8 +43,11 @@ RECIPES = {
             "sentence-transformers/all-mpnet-base-v2",
             Schedule(3, 8e-5, batch=24, head_rate=2e-3, frozen_layers=3),
         ),
-        student=Stage(MINILM, Schedule(6, 2e-4, head_rate=2e-3, frozen_layers=0)),
-        reader=Stage(MINILM, Schedule(4, 1e-4, batch=24, head_rate=1e-3, frozen_layers=0)),
+        student=Stage(MINILM, Schedule(7, 2e-4, head_rate=2e-3, frozen_layers=0)),
+        reader=Stage(
+            "sentence-transformers/all-MiniLM-L12-v2",
+            Schedule(4, 1.2e-4, batch=24, head_rate=1e-3, frozen_layers=0),
+        ),
     ),
     "quick": Recipe(teacher=None, student=Stage(MINILM, _BRIEF), reader=Stage(MINILM, _BRIEF)),
 }
@@ -67,11 +71,13 @@ def train_parts(
     if recipe.teacher:
         large = teacher.train(learn, recipe.teacher.encoder, recipe.teacher.schedule, work)
     small = student.train(learn, recipe.student.encoder, recipe.student.schedule, work, large)
+    compact(small)
     export(small, parts["encoder"], "float32" if float32 else "int8")
     calibrate.encoder_spec(parts["encoder"], held_out).write(parts["encoder"])
     TaggerSpec().write(parts["tagger"])
 
     second = reader.train(learn, recipe.reader.encoder, recipe.reader.schedule, work)
+    compact(second)
     export(second, parts["safety"], "float32" if float32 else "int4")
     calibrate.write_safety_spec(parts["encoder"], parts["safety"], held_out)
     write_signals(parts["alliance"])

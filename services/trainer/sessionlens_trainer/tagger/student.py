@@ -1,4 +1,4 @@
-"""Trains the small encoder that reads every turn, from labels and from a teacher's probabilities."""
+"""Trains the small encoder that reads every turn, from labels and a teacher's probabilities."""
 
 import random
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from sessionlens_common.transcript import Transcript
 from sessionlens_tagger.passages import Passage
 from sessionlens_tagger.specs import ENCODER_HEADS, NetworkSpec, head
 from sessionlens_trainer.tagger.augment import bury, roughen, sentences
+from sessionlens_trainer.tagger.compact import round_embeddings
 from sessionlens_trainer.tagger.examples import Array, Example, examples, stack
 from sessionlens_trainer.tagger.fit import Schedule, Weights, digest, fit, predict
 from sessionlens_trainer.tagger.model import Classifier, Design
@@ -58,6 +59,7 @@ def train(
         return [vary(example, rng) for example in (*coded, *drawn)]
 
     model = Classifier(Design(encoder, SPEC, plain=True))
+    round_embeddings(model)
     weights = Weights(positives=np.full(len(SPEC.heads), 2, np.float32))
     fit(model, lessons, schedule, weights, work / "encoder")
     return model

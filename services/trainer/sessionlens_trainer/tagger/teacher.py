@@ -9,6 +9,7 @@ import numpy as np
 from sessionlens_common.codes import RISK
 from sessionlens_common.transcript import Transcript
 from sessionlens_tagger.specs import ENCODER_HEADS, RISK_NEXT, NetworkSpec
+from sessionlens_trainer.corpus import field
 from sessionlens_trainer.tagger.examples import Example, examples
 from sessionlens_trainer.tagger.fit import Schedule, Weights, fit
 from sessionlens_trainer.tagger.model import Classifier, Design
@@ -19,7 +20,8 @@ UNCODED_SHARE = {"therapist": 0.7, "client": 0.3}  # of turns with no code, in e
 
 
 def train(corpus: Sequence[Transcript], encoder: str, schedule: Schedule, work: Path) -> Classifier:
-    labelled = examples(corpus, SPEC)
+    # On `transfer` records, which it has not learnt by heart, its doubts tell the student most.
+    labelled = examples([record for record in corpus if not field(record, "transfer")], SPEC)
 
     def lessons(rng: random.Random) -> list[Example]:
         return [
