@@ -8,8 +8,9 @@ import numpy as np
 
 from sessionlens_policy.state import Floats
 
-_TEXTS = "examples.json"
-_CONTEXTS = "examples.npy"
+EXAMPLES = "examples"
+_TEXTS = f"{EXAMPLES}/texts.json"
+_CONTEXTS = f"{EXAMPLES}/contexts.npy"
 
 
 class Examples:
@@ -29,5 +30,6 @@ def write_examples(part: Path, topics: int, found: Sequence[tuple[int, str, Floa
     ordered = sorted(found, key=lambda example: example[0])
     texts = [[text for topic, text, _ in ordered if topic == wanted] for wanted in range(topics)]
     contexts = [vector / (np.linalg.norm(vector) or 1) for _, _, vector in ordered]
+    (part / EXAMPLES).mkdir(exist_ok=True)
     (part / _TEXTS).write_text(json.dumps(texts, indent=0), encoding="utf-8")
     np.save(part / _CONTEXTS, np.array(contexts, np.float16))

@@ -44,6 +44,7 @@ class Policy:
             return forward(self.networks[network], np.concatenate([states, values], axis=1))
 
         imitated = run("decoder", self.latents)
-        actions = np.clip(imitated + BCQ_FLEXIBILITY * np.tanh(run("actor", imitated)), -1, 1)
+        nudges = np.float32(BCQ_FLEXIBILITY) * np.tanh(run("actor", imitated))
+        actions = np.clip(imitated + nudges, -1, 1)
         best: Floats = actions[run("critic", actions).argmax()]
         return best

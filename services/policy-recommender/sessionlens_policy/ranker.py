@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from sessionlens_common.analyser import Setting
+from sessionlens_common.codes import SCALES
 from sessionlens_policy.networks import Policy
 from sessionlens_policy.part import (
     POOLED,
     Key,
+    Reward,
     condition_key,
     read_card,
     read_policy,
@@ -30,7 +32,11 @@ class Ranker:
 
     def choose(self, setting: Setting) -> Key | None:
         """The closest policy that passed the gate. Emphasis is kept longer than condition."""
-        for reward in (setting.emphasis or "overall", "overall"):
+        # With no emphasis, any scale will do. With one, another scale's policy would mislead.
+        rewards: Sequence[Reward] = ("overall", *SCALES)
+        if setting.emphasis:
+            rewards = (setting.emphasis, "overall")
+        for reward in rewards:
             for condition in (condition_key(setting.condition), POOLED):
                 if key := self._served.get((reward, condition)):
                     return key

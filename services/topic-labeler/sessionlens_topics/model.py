@@ -10,7 +10,7 @@ Floats = NDArray[np.float32]
 
 NEIGHBOURS = 4
 FADE = 0.5  # a word counts this much less for each turn that has passed since
-LEAST_EVIDENCE = 0.4  # in words: with less than this for any topic, a turn has no subject
+LEAST_EVIDENCE = 0.7  # in words: with less than this for any topic, a turn has no subject
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sessionlens_common.transcript import Transcript
-from sessionlens_trainer.policy import settings
+from sessionlens_trainer.policy.settings import PRESETS
+from sessionlens_trainer.topics.presets import choose
 
 
 def train_part(
@@ -13,6 +14,7 @@ def train_part(
     """`parts` are the other parts of the bundle that the policies will serve in."""
     from sessionlens_trainer.policy import training  # d3rlpy takes seconds to import
 
+    settings = choose(PRESETS, preset)
     with training.without_policy(parts) as bundle:
-        training.train(corpus, bundle, out, settings.preset(preset))
+        training.train(corpus, bundle, out, settings)
     return out

@@ -40,7 +40,7 @@ class Decisions:
         return len(self.action)
 
     def of(self, condition: str) -> Mask:
-        return np.full(len(self), condition == POOLED) | (self.condition == condition)
+        return np.isin(self.condition, condition) | (condition == POOLED)
 
     def rewards(self, reward: Reward, mix: Sequence[float]) -> Floats:
         if reward != "overall":

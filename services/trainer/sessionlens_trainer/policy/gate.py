@@ -13,6 +13,7 @@ from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask
 from sessionlens_trainer.policy.estimate import Estimate, Estimator, interval, taken
 
 MOST_SHARE = 0.6
+_LEAST_AGREEMENT = 0.5  # with the therapists, as a share of cloning's
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,27 @@ class Verdict:
     condition: str
     decisions: int
     accuracy: float
+    cloning_accuracy: float
     top_share: float  # of its most frequent answer
     value: Estimate
     over_cloning: Estimate
 
     @property
+    def label(self) -> str:
+        """A policy's verdict is labelled as its key prints."""
+        return f"{self.name}-{self.reward}-{self.condition}"
+
+    @property
     def passes(self) -> bool:
-        return self.top_share <= MOST_SHARE and self.over_cloning.mean >= 0
+        """It has not collapsed, and is estimated to be no worse than cloning.
+
+        Noise alone would let half of all arbitrary policies through that. So one that strays far
+        from what therapists do must also show its gain, with an interval clear of zero.
+        """
+        gain = self.over_cloning
+        shown = gain.low is not None and gain.low > 0
+        familiar = self.accuracy >= _LEAST_AGREEMENT * self.cloning_accuracy
+        return self.top_share <= MOST_SHARE and gain.mean >= 0 and (shown or familiar)
 
 
 def answers(policy: Policy, states: Floats) -> Ints:
@@ -59,13 +74,15 @@ def judge(
                 if (key.reward, key.condition) == (reward, condition)
             }
             cloned = taken(values, given[baselines.CLONING])
+            accuracy = {name: float((given[name] == log.action[own]).mean()) for name in given}
             verdicts += [
                 Verdict(
                     name,
                     reward,
                     condition,
                     decisions=len(chosen),
-                    accuracy=float((chosen == log.action[own]).mean()),
+                    accuracy=accuracy[name],
+                    cloning_accuracy=accuracy[baselines.CLONING],
                     top_share=float(np.bincount(chosen).max() / len(chosen)),
                     value=interval(log, own, taken(values, chosen)),
                     over_cloning=interval(log, own, taken(values, chosen) - cloned),
@@ -81,10 +98,10 @@ def admit(verdicts: Sequence[Verdict], trained: Sequence[Key]) -> list[Key]:
     Best is the highest lower bound on the gain over cloning: the highest mean would favour
     whichever policy strays furthest from the data, since its estimate is the noisiest.
     """
-    keys = {(str(key.algorithm), key.reward, key.condition): key for key in trained}
+    keys = {str(key): key for key in trained}
     best: dict[tuple[Reward, str], Key] = {}
     for verdict in sorted(verdicts, key=_assured_gain):
-        key = keys.get((verdict.name, verdict.reward, verdict.condition))
+        key = keys.get(verdict.label)
         if key and verdict.passes:
             best[key.reward, key.condition] = key
     return sorted(best.values())

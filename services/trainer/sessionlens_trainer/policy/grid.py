@@ -27,7 +27,7 @@ from sessionlens_trainer.policy.transitions import Transitions, transitions
 
 LEAST_DECISIONS, LEAST_CLIENTS = 300, 4
 _CONDITION_DECISIONS = 60
-_RUN = ".run"  # hidden, so that it is no part of a bundle's checksums
+RUN = ".run"  # tells an unfinished part's data and settings
 
 
 def require_enough(log: Decisions) -> None:
@@ -57,8 +57,10 @@ def train(
     out.mkdir(parents=True, exist_ok=True)
 
     earlier = Profiles.read(start, topics) if start else Profiles(topics, "", {})
-    tastes = collaborative.tastes(log, sessions, topics, ~held)
-    began, profiles = collaborative.histories(log, sessions, tastes, earlier.salt)
+    used = np.unique(log.session[~held])
+    tallies = collaborative.tally(log, sessions, topics, used, settings.feedback_weight)
+    tastes = collaborative.tastes(tallies, sessions, used)
+    began, profiles = collaborative.histories(tallies, sessions, tastes, used, earlier.salt)
     viewer = Viewer(sessions, settings.level, topics, spaces.vector_axes.shape[1], began)
     data = transitions(log, viewer, settings)
     _keep_only_same_run(out, data, spaces, settings, start)
@@ -82,12 +84,15 @@ def train(
     policies = {key: files.read_policy(out, key, spaces) for key in trained}
     verdicts = gate.judge(policies, simple, log, states, held, settings.mix)
     served = gate.admit(verdicts, trained)
+    _write_scores(out, log, held, verdicts, served)
     card = Card(level=settings.level, topics=topics, trained=trained, served=served, inputs=inputs)
+    if start:
+        _carry_over(start, out, card, conditions)
+        simple = baselines.read(start) | simple
     files.write_card(out, card)
     files.write_spaces(out, spaces)
     baselines.write(out, simple)
     settings.write(out)
-    _write_scores(out, log, held, verdicts, served)
     return card
 
 
@@ -124,25 +129,40 @@ def _train_family(
 ) -> None:
     """Pretrain the pooled policy, which comes first, and fine-tune a copy for each condition."""
     rewards = data.rewards(family[0].reward, settings)
-    pretrained = Learner(family[0].algorithm, spaces.embeddings, data.states.shape[1], settings)
+    pretrained = None
     for key in family:
         rows = data.among(training & data.log.of(key.condition))
-        learner = pretrained if key.condition == POOLED else pretrained.fork()
-        updates = _updates(rows, settings)
+        learner = Learner(key.algorithm, spaces.embeddings, data, rows, settings)
+        if pretrained:
+            learner.continue_from(pretrained)
+        pretrained = pretrained or learner
+        updates = _updates(key, rows, settings)
         if start and files.policy_file(start, key).exists():
             networks = files.read_policy(start, key, spaces).networks
             learner.load(networks)
             if key.algorithm != "cql":
                 # A bundle holds only what acts. The rest is learned again before it may steer.
-                learner.fit(data, rewards, rows, updates // 2)
+                learner.fit(rewards, updates // 2)
                 learner.load(networks)
-        learner.fit(data, rewards, rows, updates)
+        learner.fit(rewards, updates)
         files.write_policy(out, key, learner.networks())
 
 
-def _updates(rows: Ints, settings: Settings) -> int:
-    updates = math.ceil(settings.epochs * len(rows) / settings.batch_size)
-    return min(updates, settings.most_updates or updates)
+def _carry_over(start: Path, out: Path, card: Card, conditions: Sequence[str]) -> None:
+    """A condition that the new sessions say too little about keeps the policies it had."""
+    before = files.read_card(start)
+    for key in before.trained:
+        if key.condition not in conditions:
+            shutil.copyfile(files.policy_file(start, key), files.policy_file(out, key))
+            card.trained.append(key)
+            if key in before.served:
+                card.served.append(key)
+
+
+def _updates(key: Key, rows: Ints, settings: Settings) -> int:
+    if settings.epochs:
+        return math.ceil(settings.epochs * len(rows) / settings.batch_size)
+    return settings.updates if key.condition == POOLED else settings.updates // 4
 
 
 def _keep_only_same_run(
@@ -154,7 +174,7 @@ def _keep_only_same_run(
     for array in (data.states, data.action, data.verdict, log.alliance, log.client, log.condition):
         digest.update(array.tobytes())
     digest.update(spaces.embeddings.tobytes())
-    mark = out / _RUN
+    mark = out / RUN
     if not mark.exists() or mark.read_text() != digest.hexdigest():
         shutil.rmtree(out / files.POLICIES, ignore_errors=True)
         for left in out.glob("*.np[yz]"):
@@ -165,7 +185,7 @@ def _keep_only_same_run(
 def _write_scores(
     out: Path, log: Decisions, held: Mask, verdicts: Sequence[gate.Verdict], served: Sequence[Key]
 ) -> None:
-    by_name = {f"{v.name}-{v.reward}-{v.condition}": v for v in verdicts}
+    by_name = {verdict.label: verdict for verdict in verdicts}
     scores = {
         "sessions": len(np.unique(log.session)),
         "decisions": len(log),

@@ -10,8 +10,10 @@ from rich.progress import track
 from sessionlens_alliance.scorer import Scorer
 from sessionlens_common.analyser import Analyser, Setting, Spoken, windows
 from sessionlens_common.bundle import Bundle
+from sessionlens_common.errors import UserError
 from sessionlens_common.onnx import OnnxBackend
 from sessionlens_common.transcript import Rating, Transcript
+from sessionlens_policy.part import read_card, read_spaces, stale
 from sessionlens_policy.state import Floats, Reading, read
 from sessionlens_tagger.tagger import Tagger
 from sessionlens_topics.labeler import Labeler
@@ -28,6 +30,15 @@ class Session:
     def with_vectors(self, change: Callable[[Floats], Floats]) -> "Session":
         turns = [t if t.vector is None else t._replace(vector=change(t.vector)) for t in self.turns]
         return Session(self.setting, turns, self.ratings)
+
+
+def ratings(sessions: Sequence[Session]) -> list[tuple[int, int, int, int]]:
+    """Each rating's session, turn and topic, and 1 for useful or -1 for not."""
+    return [
+        (at, turn, rating.topic, 1 if rating.useful else -1)
+        for at, session in enumerate(sessions)
+        for turn, rating in session.ratings.items()
+    ]
 
 
 def whole_sessions(corpus: Sequence[Transcript]) -> list[Transcript]:
@@ -47,6 +58,21 @@ def observe(bundle: Bundle, records: Sequence[Transcript], quiet: bool = False) 
     hidden = quiet or not console.is_terminal
     steps = track(records, "Reading sessions", console=console, transient=True, disable=hidden)
     return [_observe(analysers, record) for record in steps]
+
+
+def observe_for_policies(
+    bundle: Bundle, records: Sequence[Transcript], quiet: bool = False
+) -> list[Session]:
+    """With turn vectors as the bundle's own policies read them."""
+    part = bundle.parts["policy"]
+    card = read_card(part)
+    if problem := stale(card, bundle):
+        raise UserError(problem)
+    sessions = observe(bundle, records, quiet)
+    if card.level == "backbone":
+        return sessions
+    shorten = read_spaces(part).shorten
+    return [session.with_vectors(shorten) for session in sessions]
 
 
 def _observe(analysers: Sequence[Analyser], record: Transcript) -> Session:

@@ -1,12 +1,11 @@
 """How policies are trained, and the named presets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from pydantic import TypeAdapter
 
-from sessionlens_common.errors import UserError
 from sessionlens_policy.networks import Algorithm
 from sessionlens_policy.part import Reward
 from sessionlens_policy.state import Level
@@ -27,15 +26,17 @@ class Settings:
     mix: tuple[float, float, float] = (1, 1, 1)  # task, bond and goal in the overall reward
     feedback_weight: float = 1.0  # a rating's worth, in standard deviations of the return
     held_out: float = 0.25
-    epochs: int = 20
-    most_updates: int | None = 1000  # cuts the epochs short on a large corpus
-    batch_size: int = 128
+    epochs: int | None = None  # None gives a fixed number of updates, whatever the corpus's size
+    updates: int = 1200  # of pretraining; fine-tuning gets a quarter
+    batch_size: int = 256
     hidden: tuple[int, ...] = (64, 64)
-    learning_rate: float | None = 1e-3  # None leaves each algorithm d3rlpy's own
+    learning_rate: float | None = 2e-3  # None leaves each algorithm d3rlpy's own
     lookahead: int = 3  # exchanges of reward in a transition
-    discount: float = 0.8
+    discount: float = 0.97
+    averaged: bool = True  # the weights, over the second half of training
     bcq_samples: int = 4
-    conservatism: float = 0.3  # CQL's alpha
+    caution: int = 1500  # with this many decisions or fewer, CQL mostly imitates the therapists
+    simplicity: float = 5  # weight decay, times the number of decisions being learned from
     seed: int = 0
 
     def write(self, part: Path) -> None:
@@ -48,28 +49,21 @@ class Settings:
 
 PRESETS = {
     "default": Settings(),
-    "quick": Settings(algorithms=("cql",), most_updates=200),
+    "quick": Settings(algorithms=("cql",), updates=300),
     "paper": Settings(
         algorithms=("ddpg", "td3", "bcq"),
         rewards=("task", "bond", "goal"),
         actions="doc2vec",
         held_out=0.05,
         epochs=50,
-        most_updates=None,
         batch_size=32,
         # The paper gives none of these, so they are d3rlpy's defaults.
         hidden=(256, 256),
         learning_rate=None,
+        simplicity=0,
+        averaged=False,
         lookahead=1,
         discount=0.99,
         bcq_samples=100,
     ),
 }
-
-
-def preset(name: str, **changes: object) -> Settings:
-    """A named preset, with those of the changes that are not None."""
-    if name not in PRESETS:
-        raise UserError(f"there is no policy preset {name!r}: choose from {', '.join(PRESETS)}")
-    given = {field: value for field, value in changes.items() if value is not None}
-    return replace(PRESETS[name], **given)  # type: ignore[arg-type]

@@ -34,7 +34,7 @@ def train(
 ) -> Card:
     """Run again after an interruption, it keeps the policies that it had finished in `out`."""
     records = whole_sessions(corpus)
-    # Ratings may name another bundle's topics; `feedback` checks that, and is what learns from them.
+    # Ratings may name another bundle's topics. An update checks that, and learns from them.
     sessions = [replace(session, ratings={}) for session in observe(bundle, records)]
     grid.require_enough(decisions(sessions))
     topics = len(read_topics(bundle.parts["topics"]))
@@ -43,4 +43,5 @@ def train(
     sessions = [session.with_vectors(shared.shorten) for session in sessions]
     card = grid.train(sessions, shared, settings, inputs(bundle), out)
     responses.write(out, bundle, shared, approved)
+    (out / grid.RUN).unlink()
     return card

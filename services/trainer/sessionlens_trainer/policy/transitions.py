@@ -1,6 +1,5 @@
 """The transitions that learners are trained on, with therapists' ratings mixed into the reward."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from sessionlens_policy.part import Reward
 from sessionlens_policy.state import Floats
 from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask, Viewer
-from sessionlens_trainer.policy.sessions import Session
+from sessionlens_trainer.policy.sessions import ratings
 from sessionlens_trainer.policy.settings import Settings
 
 
@@ -38,7 +37,7 @@ def transitions(log: Decisions, viewer: Viewer, settings: Settings) -> Transitio
     differs from that by its rating alone."""
     verdict = np.zeros(len(log), np.float32)
     untaken = []
-    for at, turn, topic, value in _ratings(viewer.sessions) if settings.feedback_weight else ():
+    for at, turn, topic, value in ratings(viewer.sessions) if settings.feedback_weight else ():
         first, end = np.searchsorted(log.session, [at, at + 1])
         if first == end:
             continue
@@ -55,11 +54,3 @@ def transitions(log: Decisions, viewer: Viewer, settings: Settings) -> Transitio
         np.append(verdict, values).astype(np.float32),
         np.append(np.arange(len(log)), rows),
     )
-
-
-def _ratings(sessions: Sequence[Session]) -> list[tuple[int, int, int, int]]:
-    return [
-        (at, turn, rating.topic, 1 if rating.useful else -1)
-        for at, session in enumerate(sessions)
-        for turn, rating in session.ratings.items()
-    ]

@@ -1,10 +1,9 @@
 """Cuts sessions into the bags of words that topics are learned from and scored on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sessionlens_common.transcript import Transcript
 from sessionlens_topics.words import word_ids
-from sessionlens_trainer.topics.vocabulary import Vocabulary
 
 Document = list[int]
 
@@ -13,17 +12,17 @@ _MOST_TURNS = 10
 _LEAST_WORDS = 3
 
 
-def documents(corpus: Sequence[Transcript], vocabulary: Vocabulary) -> list[Document]:
+def documents(corpus: Sequence[Transcript], vocabulary: Mapping[str, int]) -> list[Document]:
     """A turn holds too few words to show which go together, so neighbouring turns are joined."""
     passages = (passage for session in corpus for passage in _passages(session, vocabulary))
     return [passage for passage in passages if len(passage) >= _LEAST_WORDS]
 
 
-def _passages(session: Transcript, vocabulary: Vocabulary) -> Iterator[Document]:
+def _passages(session: Transcript, vocabulary: Mapping[str, int]) -> Iterator[Document]:
     passage: Document = []
     turns = 0
     for turn in session.turns:
-        passage += word_ids(turn.text, vocabulary.ids)
+        passage += word_ids(turn.text, vocabulary)
         turns += 1
         if len(passage) >= _ENOUGH_WORDS or turns == _MOST_TURNS:
             yield passage

@@ -1,13 +1,12 @@
-"""The Embedded Topic Model (Dieng, Ruiz and Blei, 2020), with two optional additions.
+"""The Embedded Topic Model (Dieng, Ruiz and Blei, 2020), with optional additions.
 
 A topic is a point among the word vectors: beta = softmax(rho alpha). An encoder gives each
 document's topic proportions theta, and training maximises the evidence lower bound. The additions
-are a fixed share of everyday talk, which keeps common words out of the topics, and anchor words,
-which tie a topic to a subject.
+are a fixed share of everyday talk, which keeps common words out of the topics; an offset for each
+word's frequency; and anchor words, which tie a topic to a subject.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -16,35 +15,26 @@ from torch import Tensor, nn
 
 from sessionlens_topics.model import Floats, TopicModel
 from sessionlens_trainer.topics.documents import Document
+from sessionlens_trainer.topics.settings import Settings
 
-_HIDDEN = 64
+_HIDDEN = 32
 _BATCH = 128
-
-
-@dataclass(frozen=True)
-class EtmSettings:
-    dimensions: int = 100
-    vector_epochs: int = 30
-    steps: int = 1500
-    learning_rate: float = 0.01
-    everyday_share: float = 0.5
-    anchor_weight: float = 1.0
-    guide_weight: float = 1.0
-    kl_weight: float = 1.0
-    seed: int = 0
+_DIMENSIONS = 100
+_LEARNING_RATE = 0.03
+_ANCHOR_WEIGHT = 1.5
 
 
 class Etm(nn.Module):
-    def __init__(self, rho: Tensor, alpha: Tensor, everyday: Tensor) -> None:
+    def __init__(self, rho: Tensor, alpha: Tensor, offset: Tensor, everyday: Tensor) -> None:
         super().__init__()
-        self.rho, self.everyday = rho, everyday
+        self.rho, self.offset, self.everyday = rho, offset, everyday
         self.alpha = nn.Parameter(alpha)
         self.words = nn.Linear(len(rho), _HIDDEN)
         self.mean = nn.Linear(_HIDDEN, len(alpha))
         self.log_variance = nn.Linear(_HIDDEN, len(alpha))
 
     def log_beta(self) -> Tensor:
-        return (self.alpha @ self.rho.T).log_softmax(dim=1)
+        return (self.alpha @ self.rho.T + self.offset).log_softmax(dim=1)
 
     def encode(self, bags: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.words(bags / bags.sum(dim=1, keepdim=True)).relu()
@@ -64,11 +54,11 @@ class Etm(nn.Module):
         )
 
 
-def word_vectors(documents: Sequence[Document], size: int, settings: EtmSettings) -> Tensor:
+def word_vectors(documents: Sequence[Document], size: int, settings: Settings) -> Tensor:
     """Skip-gram vectors, centred and of unit length."""
     model = Word2Vec(
         [[str(word) for word in document] for document in documents],
-        vector_size=settings.dimensions,
+        vector_size=_DIMENSIONS,
         window=10,
         min_count=1,
         sg=1,
@@ -76,7 +66,7 @@ def word_vectors(documents: Sequence[Document], size: int, settings: EtmSettings
         seed=settings.seed,
         workers=1,  # more would make it differ from run to run
     )
-    vectors = torch.zeros(size, settings.dimensions)
+    vectors = torch.zeros(size, _DIMENSIONS)
     known = [int(word) for word in model.wv.index_to_key]
     vectors[known] = torch.tensor(model.wv.vectors - model.wv.vectors.mean(axis=0))
     return nn.functional.normalize(vectors, dim=1)
@@ -85,23 +75,27 @@ def word_vectors(documents: Sequence[Document], size: int, settings: EtmSettings
 def fit(
     documents: Sequence[Document],
     rho: Tensor,
-    topics: int,
     anchors: Sequence[Sequence[int]],
-    settings: EtmSettings,
+    settings: Settings,
 ) -> Etm:
     """The first topics follow `anchors`, one list of word ids each; the rest are free."""
     torch.manual_seed(settings.seed)
+    topics = settings.topics
     counts = _bags([[word for document in documents for word in document]], len(rho))[0]
+    counts = counts.clamp(min=0.5)  # an anchor may never have been said
     anchored = torch.zeros(topics, len(rho))
     for topic, words in enumerate(anchors):
         anchored[topic, list(words)] = 1
     wanted = nn.functional.normalize(anchored * counts.sqrt(), p=1, dim=1)
+    # A rare anchor's own vector is mostly noise, so each is drawn towards its subject's centre.
+    rho = (rho + anchored.T @ (wanted @ rho)).renorm(p=2, dim=0, maxnorm=1)
     start = torch.randn(topics, rho.shape[1]) / rho.shape[1] ** 0.5
     start[: len(anchors)] = (wanted @ rho)[: len(anchors)]
     odds = settings.everyday_share / (1 - settings.everyday_share)
-    etm = Etm(rho, 5 * nn.functional.normalize(start, dim=1), odds * counts / counts.sum())
+    offset = settings.frequency_weight * counts.log()
+    etm = Etm(rho, 5 * nn.functional.normalize(start, dim=1), offset, odds * counts / counts.sum())
 
-    optimiser = torch.optim.Adam(etm.parameters(), settings.learning_rate, weight_decay=1.2e-6)
+    optimiser = torch.optim.Adam(etm.parameters(), _LEARNING_RATE, weight_decay=1.2e-6)
     for _ in range(settings.steps):
         chosen = torch.randint(len(documents), (_BATCH,)).tolist()
         bags = _bags([documents[at] for at in chosen], len(rho))
@@ -111,8 +105,8 @@ def fit(
         likelihood = (bags * (theta @ log_beta.exp() + etm.everyday + 1e-10).log()).sum(dim=1)
         kl = (mean**2 + log_variance.exp() - log_variance - 1).sum(dim=1) / 2
         guide = (bags @ anchored.T * mean.log_softmax(dim=1)).sum(dim=1)
-        loss = (settings.kl_weight * kl - likelihood - settings.guide_weight * guide).mean()
-        loss -= settings.anchor_weight * (wanted * log_beta).sum() / topics
+        loss = (kl - likelihood - guide).mean()
+        loss -= _ANCHOR_WEIGHT * (wanted * log_beta).sum() / topics
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()

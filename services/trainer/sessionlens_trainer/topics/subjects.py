@@ -13,7 +13,7 @@ from sessionlens_topics.words import word_ids
 from sessionlens_trainer.topics.documents import Document
 from sessionlens_trainer.topics.vocabulary import Vocabulary
 
-_LEAST_ANCHORS = 3
+_LEAST_ANCHORS = 2  # that the corpus uses
 
 
 def read(path: Path | None) -> dict[str, str]:
@@ -32,6 +32,6 @@ def anchors(
     """The word ids of the subjects that are talked about most."""
     counts = Counter(word for document in documents for word in set(document))
     found = {name: sorted(set(word_ids(text, vocabulary.ids))) for name, text in subjects.items()}
-    usable = [name for name, ids in found.items() if len(ids) >= _LEAST_ANCHORS]
+    usable = [name for name, ids in found.items() if len(counts.keys() & ids) >= _LEAST_ANCHORS]
     usable.sort(key=lambda name: -sum(counts[word] for word in found[name]))
     return {name: found[name] for name in usable[:most]}

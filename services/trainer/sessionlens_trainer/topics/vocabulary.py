@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -12,8 +12,10 @@ from gensim.parsing.preprocessing import STOPWORDS
 
 from sessionlens_common.transcript import Transcript
 from sessionlens_topics.words import words, written_words
+from sessionlens_trainer.corpus import group
 
 MOST_WORDS = 5000
+LEAST_CLIENTS = 3
 _SENTENCE_END = re.compile(r"[.?!:\n\"“]")
 _NAME_SHARE = 0.5  # a word capitalised in mid-sentence this often is a name
 
@@ -24,27 +26,34 @@ class Vocabulary:
     words: list[str]  # by id, in the commonest inflection
 
 
-def build(corpus: Sequence[Transcript], least_clients: int) -> Vocabulary:
-    """A word form must be heard with several clients, so that the bundle points to none of them."""
+def build(corpus: Sequence[Transcript], anchors: Set[str]) -> Vocabulary:
+    """Anchor words are always in. Any other must be heard with several clients, so that the
+    bundle points to none of them."""
     counts: Counter[str] = Counter()
-    clients: dict[str, set[str | int]] = defaultdict(set)
-    for at, session in enumerate(corpus):
+    clients: dict[str, set[str]] = defaultdict(set)
+    for session in corpus:
         spoken = [word for turn in session.turns for word in words(turn.text)]
         counts.update(spoken)
+        owner = group(session)
         for word in set(spoken):
-            clients[word].add(session.client or at)
+            clients[word].add(owner)
 
     stem = cache(PorterStemmer().stem)
     fillers = {stem(word) for word in _listed("fillers.txt")}
     barred = STOPWORDS | _listed("names.txt") | _capitalised(corpus)
     forms: dict[str, list[str]] = defaultdict(list)
-    for word in sorted(counts, key=lambda word: (-counts[word], word)):
+    for word in sorted(counts.keys() | anchors, key=lambda word: (-counts[word], word)):
         plain = len(word) > 2 and "'" not in word and word not in barred
-        if plain and len(clients[word]) >= least_clients and stem(word) not in fillers:
+        shared = len(clients[word]) >= LEAST_CLIENTS
+        if word in anchors or (plain and shared and stem(word) not in fillers):
             forms[stem(word)].append(word)
-    kept = list(forms.values())[:MOST_WORDS]
+    kept = [
+        same
+        for rank, same in enumerate(forms.values())
+        if rank < MOST_WORDS or not anchors.isdisjoint(same)
+    ]
     return Vocabulary(
-        {form: at for at, group in enumerate(kept) for form in group}, [group[0] for group in kept]
+        {form: at for at, same in enumerate(kept) for form in same}, [same[0] for same in kept]
     )
 
 
