@@ -54,6 +54,7 @@ def test_a_sheet_as_excel_saves_it(tmp_path):
         ("a,1,Secret,Hello.,PC", "row 2: the speaker must be"),
         ("a,1,client,Secret.,PC", "PC does not apply to a client"),
         (",1,therapist,Secret.,PC", "the client is missing"),
+        ("a,1,therapist,,PC", "no text"),
         ("", "no rows"),
     ],
 )

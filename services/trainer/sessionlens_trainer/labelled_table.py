@@ -78,6 +78,8 @@ def _turn(row: Row) -> Turn:
     if len(row["text"]) > MAX_TURN_CHARACTERS:
         raise UserError(f"the text is longer than {MAX_TURN_CHARACTERS:,} characters")
     codes = _codes(row["codes"])
+    if codes and not row["text"]:
+        raise UserError("the turn has codes but no text")
     if misplaced := set(codes) - {*APPLIES_TO[speaker], RISK}:
         raise UserError(f"{min(misplaced)} does not apply to a {speaker}'s turn")
     return Turn(speaker=speaker, text=row["text"], codes=codes)
