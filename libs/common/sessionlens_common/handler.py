@@ -4,13 +4,13 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pydantic import BaseModel
 
 from sessionlens_common import metrics
-from sessionlens_common.analyser import Analyser, Window
+from sessionlens_common.analyser import Analyser, Spoken, Window
 from sessionlens_common.bundle import Bundle
 from sessionlens_common.bus import Bus, Subscription
 from sessionlens_common.catalog import Catalog
@@ -102,9 +102,7 @@ class Handler:
                 able.append((event, stored, window))
         outputs = self._try(analyser, [window for _, _, window in able])
         for n, (event, stored, window) in enumerate(able):
-            alone = (
-                outputs[n : n + 1] if isinstance(outputs, list) else self._try(analyser, [window])
-            )
+            alone = [outputs[n]] if isinstance(outputs, list) else self._isolate(analyser, window)
             if isinstance(alone, list):
                 batch.made.append(Outcome(event, stored, alone[0]))
             else:
@@ -155,6 +153,19 @@ class Handler:
         if batch.announce:
             name = topic(self.step.announces, lane)
             await persevere(service, lambda: bus.publish(name, batch.announce))
+
+    def _isolate(self, analyser: Analyser, window: Window) -> list[BaseModel] | Exception:
+        """Try one turn and, if it fails, again without any neighbour that fails by itself."""
+        outcome = self._try(analyser, [window])
+        if isinstance(outcome, list) or self.needs:
+            return outcome
+
+        def sound(turns: Sequence[Spoken]) -> list[Spoken]:
+            alone = ((t, self._try(analyser, [Window(window.setting, (), t, ())])) for t in turns)
+            return [turn for turn, tried in alone if isinstance(tried, list)]
+
+        trimmed = replace(window, before=sound(window.before), after=sound(window.after))
+        return self._try(analyser, [trimmed])
 
     @staticmethod
     def _try(analyser: Analyser, windows: Sequence[Window]) -> list[BaseModel] | Exception:

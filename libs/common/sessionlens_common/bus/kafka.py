@@ -25,7 +25,8 @@ from sessionlens_common.settings import Settings
 
 TIMEOUT_SECONDS = 10
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("faststream")
+log.setLevel(logging.ERROR)  # it warns, at every start, that we create topics ourselves
 
 
 def security(settings: Settings) -> BaseSecurity:
@@ -69,12 +70,11 @@ class KafkaBus:
             allow_auto_create_topics=False,
             graceful_timeout=DRAIN_SECONDS,
             logger=log,
-            log_level=logging.NOTSET + 1,  # it would otherwise log two lines for each batch
             apply_types=False,
             serializer=None,
         )
         self._subscribers: list[tuple[Subscription, Any]] = []
-        self._started = False
+        self._connected = self._started = False
 
     def subscribe(self, subscription: Subscription) -> None:
         group = f"sessionlens.{subscription.service}"
@@ -120,6 +120,8 @@ class KafkaBus:
     async def start(self) -> None:
         try:
             with broker_faults():
+                await self._broker.connect()
+                self._connected = True  # one lane can be at work while the other still joins
                 await self._broker.start()
         except Unavailable:
             await self.stop()
@@ -131,6 +133,7 @@ class KafkaBus:
         # Leaving the group and flushing both wait for a broker that may be gone.
         with suppress(KafkaError, TimeoutError):
             await asyncio.wait_for(self._broker.stop(), DRAIN_SECONDS + TIMEOUT_SECONDS)
+        self._connected = False
 
     async def publish(self, topic: str, events: Sequence[TurnEvent]) -> None:
         await self._send(topic, ((event.session, event) for event in events))
@@ -155,7 +158,7 @@ class KafkaBus:
         return dict(waiting)
 
     async def _send(self, topic: str, messages: Iterable[tuple[str, BaseModel]]) -> None:
-        if not self._started:
+        if not self._connected:
             raise Unavailable("Kafka is not connected yet")
         with broker_faults():
             async with asyncio.timeout(TIMEOUT_SECONDS):

@@ -68,8 +68,8 @@ class MemoryBus:
             batch = [await queue.get()]
             batch += [queue.get_nowait() for _ in range(min(queue.qsize(), subscription.batch - 1))]
             self._waiting.subtract((subscription.service, topic) for topic, _ in batch)
-            task = asyncio.create_task(self._handle(subscription, [event for _, event in batch]))
-            self._in_hand.add(task)
+            handling = self._handle(subscription, [event for _, event in batch])
+            self._in_hand.add(task := asyncio.create_task(handling))
             await asyncio.shield(task)  # `stop` cancels this loop, and waits for the task
             self._in_hand.discard(task)
             for _ in batch:

@@ -105,13 +105,14 @@ def failed_sessions(db: Connection) -> list[str]:
 
 
 def resend_failed(
-    db: Connection, held: recording.SessionRow, now: float
+    db: Connection, held: recording.SessionRow, reach: recording.Reach, now: float
 ) -> tuple[int, list[TurnEvent]]:
     """Queue a session's dead-lettered turns again, and count them."""
     failed = set(db.scalars(_failures.where(result.c.session_id == held.id)))
-    # A failure is never carried to a new revision, so no good result has to be made again.
-    events = recording.revise(db, held, min(failed), min(failed), now) if failed else []
-    return len(failed), events
+    if not failed:
+        return 0, []
+    # Their neighbours too, which may have been analysed without them.
+    return len(failed), recording.revise(db, held, reach.around(min(failed), max(failed)), now)
 
 
 _failures = select(result.c.position).where(

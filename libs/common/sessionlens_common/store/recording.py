@@ -33,6 +33,10 @@ class Reach:
     before: int = 0
     after: int = 0
 
+    def around(self, first: int, last: int) -> range:
+        """The turns that depend on those from `first` to `last`."""
+        return range(max(0, first - self.after), last + self.before + 1)
+
 
 def new_id() -> str:
     return uuid.uuid4().hex
@@ -61,7 +65,7 @@ def append(
 
     lane: Lane = held.lane if len(new) <= LONGEST_LIVE_BURST else "bulk"
     waiting = range(max(0, held.length - reach.after), held.length)  # they lacked this context
-    events = revise(db, held, waiting.start, waiting.stop, now) if waiting else []
+    events = revise(db, held, waiting, now) if waiting else []
     revision = held.revision + bool(waiting)
     positions = range(held.length, held.length + len(new))
     db.execute(
@@ -90,13 +94,13 @@ def end(db: Connection, sid: str, now: float) -> None:
     db.execute(update(session).where(*still_open).values(ended_at=now))
 
 
-def revise(db: Connection, held: SessionRow, first: int, stop: int, now: float) -> list[TurnEvent]:
-    """Analyse turns `first` to `stop` anew, and advise anew from `first` to the session's end.
+def revise(db: Connection, held: SessionRow, changed: range, now: float) -> list[TurnEvent]:
+    """Analyse these turns anew, which may be none, and advise anew from their start to the end.
 
     A suggestion depends on every earlier turn, through the safety rule. The other results of
-    turns from `stop` on still hold, so they move to the new revision.
+    later turns still hold, so they move to the new revision.
     """
-    revision = held.revision + 1
+    first, revision = changed.start, held.revision + 1
     own_revision = select(turn.c.revision).where(
         turn.c.session_id == result.c.session_id, turn.c.position == result.c.position
     )
@@ -104,7 +108,7 @@ def revise(db: Connection, held: SessionRow, first: int, stop: int, now: float) 
         update(result)
         .where(
             result.c.session_id == held.id,
-            result.c.position >= stop,
+            result.c.position >= changed.stop,
             result.c.service != ADVISING.service,
             result.c.value.is_not(None),
             result.c.revision == own_revision.scalar_subquery(),
@@ -116,6 +120,10 @@ def revise(db: Connection, held: SessionRow, first: int, stop: int, now: float) 
     db.execute(update(session).where(session.c.id == held.id).values(revision=revision))
     lane: Lane = held.lane if held.ended_at is None else "bulk"
     return _queue_analyses(db, held, range(first, held.length), revision, lane, now)
+
+
+def readvise(db: Connection, held: SessionRow, first: int, now: float) -> list[TurnEvent]:
+    return revise(db, held, range(first, first), now)
 
 
 def reanalyse(db: Connection, held: SessionRow, bundle: str, now: float) -> None:

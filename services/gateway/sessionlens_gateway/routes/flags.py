@@ -56,5 +56,5 @@ def close_flag(
             .order_by(result.c.session_id)
         )
         for other, first in db.execute(withheld).all():
-            events += recording.revise(db, recording.lock(db, other), first, first, caller.at)
+            events += recording.readvise(db, recording.lock(db, other), first, caller.at)
     platform.dispatch(events)

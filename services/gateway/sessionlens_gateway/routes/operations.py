@@ -45,7 +45,8 @@ def resend(platform: Wired, caller: Operator) -> Resent:
     total = 0
     for sid in sessions:
         with platform.store.write() as db:
-            turns, events = outbox.resend_failed(db, recording.lock(db, sid), caller.at)
+            held = recording.lock(db, sid)
+            turns, events = outbox.resend_failed(db, held, platform.reach(held), caller.at)
         platform.dispatch(events)
         total += turns
     return Resent(turns=total)

@@ -33,9 +33,7 @@ def correct_turn(
             .where(turn.c.session_id == sid, turn.c.position == index)
             .values(**changes, edits=said.edits + 1, edited_by=caller.name)
         )
-        reach = platform.reach(held)
-        first, stop = max(0, index - reach.after), index + reach.before + 1
-        events = recording.revise(db, held, first, stop, caller.at)
+        events = recording.revise(db, held, platform.reach(held).around(index, index), caller.at)
     platform.dispatch(events)
 
 
@@ -51,7 +49,7 @@ def code_turn(platform: Wired, caller: Clinician, sid: Id, index: Index, given: 
         _put(db, coding, caller, said, codes=" ".join(c for c in allowed if c in given.codes))
         if RISK in given.codes:
             work.raise_flag(db, sid, index, said.edits, caller.at)
-        events = recording.revise(db, held, index, index, caller.at)
+        events = recording.readvise(db, held, index, caller.at)
     platform.dispatch(events)
 
 

@@ -1,5 +1,6 @@
 """Sending sessions in, and reading their results."""
 
+import threading
 from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated
@@ -34,6 +35,7 @@ from sessionlens_gateway.sessions import describe, open_session
 
 router = APIRouter(prefix="/sessions", tags=["sessions"])
 
+_parsing = threading.Lock()  # a file near the limits takes hundreds of megabytes to read
 _FILE = {
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 }
@@ -70,7 +72,7 @@ def set_emphasis(platform: Wired, caller: Clinician, sid: Id, chosen: Emphasis) 
     with platform.store.write() as db:
         held = access.lock(db, caller, sid)
         db.execute(update(session).where(session.c.id == sid).values(emphasis=chosen.emphasis))
-        events = recording.revise(db, held, 0, 0, caller.at)
+        events = recording.readvise(db, held, 0, caller.at)
     platform.dispatch(events)
 
 
@@ -137,7 +139,8 @@ def _store_file(
 ) -> Stored:
     with platform.store.read() as db:
         access.header(db, caller, sid)
-    transcript, *others = islice(read_bytes(name, data, therapist), 2)
+    with _parsing:
+        transcript, *others = islice(read_bytes(name, data, therapist), 2)
     if isinstance(transcript, UserError):
         raise transcript
     if others:

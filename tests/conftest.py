@@ -1,0 +1,77 @@
+import os
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sessionlens.models import open_bundle
+from sessionlens_common.catalog import Catalog
+from sessionlens_common.store import Store, schema
+from tests.support import embedded, stack
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+class Clock:
+    def __init__(self):
+        self.time = 1_800_000_000.0
+
+    def __call__(self):
+        self.time += 0.001
+        return self.time
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return open_bundle(None)
+
+
+@pytest.fixture(scope="session")
+def required():
+    """A service that cannot start skips its tests on a laptop, and fails them in CI."""
+
+    @contextmanager
+    def guard():
+        try:
+            yield
+        except stack.CannotStart as reason:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
+
+    return guard
+
+
+@pytest.fixture(scope="session")
+def postgres(required):
+    with required():
+        server = stack.Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.platform)])
+def store(request, tmp_path, clock):
+    if request.param == "sqlite":
+        made = Store.in_folder(tmp_path / "data", clock)
+    else:
+        made = Store.postgres(request.getfixturevalue("postgres").new_database(), clock)
+    schema.migrate(made)
+    yield made
+    made.engine.dispose()
+
+
+@pytest.fixture
+def site(store, starter):
+    with embedded.running(store, Catalog(starter), embedded.hire(store)) as made:
+        yield made
