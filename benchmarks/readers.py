@@ -1,31 +1,25 @@
-"""How fast transcripts are read and refused, and how often the therapist is found.
-
-`python -m benchmarks.readers [CORPUS...]` prints the figures; the corpora are for the last.
-"""
+"""How fast transcripts are read and refused, and how often the therapist is found."""
 
 import json
-import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
+from benchmarks.common import UNSEEN, Row
 from sessionlens_common.errors import UserError
 from sessionlens_common.readers import MAX_BYTES, read_bytes, read_corpus
 from sessionlens_common.transcript import Transcript
 from tests.readers.support import zipped
 from tests.readers.writers import WRITERS
 
-Row = tuple[str, str, str, bool | None]
-
-UNSEEN = Path(__file__).parents[1] / "data" / "examples" / "fiction-dev.jsonl"
 CUES_AN_HOUR = 480
 TEXT_FORMATS = ("typed.txt", "otter.txt", "a.vtt", "a.srt", "commas.csv")
 
 
-def measure(corpora: Sequence[Path] = (UNSEEN,)) -> list[Row]:
-    """What, figure, target, and whether it was met. Times are CPU time, after a first read."""
+def measure(corpora: Sequence[Path], _folder: Path) -> list[Row]:
+    """Times are CPU time, after a first read."""
     return [*_speed(), *_refusals(), _roles(corpora)]
 
 
@@ -42,7 +36,7 @@ def _seconds(name: str, data: bytes, outcome: type, repeats: int) -> float:
 
 def _speed() -> Iterator[Row]:
     names = {"therapist": "Dana Okafor", "client": "Renée Müller"}
-    turns = [turn for session in read_corpus(UNSEEN) for turn in session.turns]
+    turns = [turn for session in read_corpus(UNSEEN[0]) for turn in session.turns]
 
     def seconds(name: str, hours: int) -> float:
         spoken = enumerate(islice(cycle(turns), hours * CUES_AN_HOUR))
@@ -52,10 +46,14 @@ def _speed() -> Iterator[Row]:
 
     hour = {name: seconds(name, 1) for name in WRITERS}
     text = max(hour[name] for name in TEXT_FORMATS)
-    yield "Read an hour, slowest text format", f"{text * 1000:.0f} ms", "under 50 ms", text < 0.05
-    yield "Read an hour, slowest of all formats", f"{max(hour.values()) * 1000:.0f} ms", "", None
+    yield Row(
+        "Read an hour, slowest text format", f"{text * 1000:.0f} ms", "under 50 ms", text < 0.05
+    )
+    yield Row("Read an hour, slowest of all formats", f"{max(hour.values()) * 1000:.0f} ms")
     growth = max(seconds(name, 10) / hour[name] for name in WRITERS)
-    yield "Ten hours against one, worst format", f"{growth:.1f}x", "linear (under 20x)", growth < 20
+    yield Row(
+        "Ten hours against one, worst format", f"{growth:.1f}x", "linear (under 15x)", growth < 15
+    )
 
 
 def _refusals() -> Iterator[Row]:
@@ -76,7 +74,7 @@ def _refusals() -> Iterator[Row]:
         tracemalloc.stop()
     figure = f"{slowest * 1000:.0f} ms, {largest:.0f} MB"
     met = slowest < 1 and largest < 50
-    yield "Refuse a huge, packed or nested file, worst", figure, "under 1 s and 50 MB", met
+    yield Row("Refuse a huge, packed or nested file, worst", figure, "under 1 s and 50 MB", met)
 
 
 def _roles(corpora: Sequence[Path]) -> Row:
@@ -94,9 +92,4 @@ def _roles(corpora: Sequence[Path]) -> Row:
         else:
             right += result.turns[0].speaker == first
     figure = f"{right} of {len(sessions)} right, {asked} not called"
-    return "Therapist found with labels hidden", figure, "99%", right >= 0.99 * len(sessions)
-
-
-if __name__ == "__main__":
-    for row in measure([Path(name) for name in sys.argv[1:]] or [UNSEEN]):
-        print(*row, sep="\t")
+    return Row("Therapist found with labels hidden", figure, "99%", right >= 0.99 * len(sessions))

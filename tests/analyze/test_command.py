@@ -125,7 +125,7 @@ def test_a_wrong_option_costs_no_file(tmp_path, options, cause):
 
 def test_a_damaged_bundle_or_one_without_a_safety_model_is_refused(tmp_path):
     bundle = shutil.copytree(STARTER, tmp_path / "bundle")
-    next((bundle / "topics").iterdir()).write_bytes(b"")
+    next((bundle / "topics").glob("*.json")).write_bytes(b"")
     assert "damaged" in run(tmp_path, "analyze", DEMO, "--models", bundle).stderr
     manifest = json.loads((bundle / "manifest.json").read_text())
     del manifest["parts"]["safety"]

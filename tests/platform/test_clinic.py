@@ -190,7 +190,7 @@ def test_every_acknowledged_turn_gets_one_right_result_through_every_fault(
     load.start()
 
     def carry_on():
-        """Fail early if the platform does not recover, and let the next fault hit work in flight."""
+        """Fail early if the platform does not recover, and let the next fault hit live work."""
         for service in clinic.services.values():
             service.ready()
         with clinic.client("tess") as tess:

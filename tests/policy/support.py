@@ -19,7 +19,9 @@ def small_clinic(clients=12, seed=0):
 
 def train_in(clinic, sessions, out, start=None, **changes):
     settings = replace(BRIEF, **changes)
-    return grid.train(sessions, spaces(clinic.embeddings, sessions, settings), settings, {}, out, start)
+    return grid.train(
+        sessions, spaces(clinic.embeddings, sessions, settings), settings, {}, out, start
+    )
 
 
 def client(topic=None, score=0.0):

@@ -47,7 +47,10 @@ def records():
 @pytest.fixture(scope="module")
 def trained(records, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    turns = [{"speaker": "client", "text": "I miss them."}, {"speaker": "therapist", "text": APPROVED}]
+    turns = [
+        {"speaker": "client", "text": "I miss them."},
+        {"speaker": "therapist", "text": APPROVED},
+    ]
     (folder / "approved.jsonl").write_text(json.dumps({"turns": turns}))
     train(
         *("policy", write(folder / "corpus.jsonl", records), "--out", folder / "bundle"),
@@ -90,7 +93,9 @@ def test_a_renamed_topic_keeps_its_policies_and_its_ratings(trained, records, tm
 
 def test_new_topics_say_that_the_policies_need_training_again(records, tmp_path, capsys):
     source, out = write(tmp_path / "corpus.jsonl", records), tmp_path / "bundle"
-    assert "train policy" in train("topics", source, "--out", out, "--preset", "quick", "--count", 5)
+    assert "train policy" in train(
+        "topics", source, "--out", out, "--preset", "quick", "--count", 5
+    )
     assert len(Labeler(Bundle.open(out)).topics) == 5
     assert evaluate_policy.report(Bundle.open(out), records, None)["policies"].keys() == {"note"}
     assert "another topics model" in capsys.readouterr().out
@@ -113,7 +118,9 @@ def test_mistakes_get_one_line_and_leave_nothing_behind(starter, records, tmp_pa
     assert set(tmp_path.iterdir()) == {few, wild}
 
 
-def test_evaluation_gives_every_policy_beside_the_baselines_with_pictures(trained, tmp_path, capsys):
+def test_evaluation_gives_every_policy_beside_the_baselines_with_pictures(
+    trained, tmp_path, capsys
+):
     unseen = corpus.load([EXAMPLES / "fiction-dev.jsonl"])[:6]
     found = evaluate_policy.report(trained, unseen, tmp_path)
     verdicts = json.loads(json.dumps(found, allow_nan=False))["policies"]["verdicts"]
@@ -122,7 +129,10 @@ def test_evaluation_gives_every_policy_beside_the_baselines_with_pictures(traine
     assert pooled["commonest topic"]["top_share"] == 1
     assert pooled["repeat the last"]["accuracy"] > pooled["commonest topic"]["accuracy"]
     assert pooled["cql"]["value"]["low"] < pooled["cql"]["value"]["high"]
-    assert {file.name for file in tmp_path.iterdir()} == {"trajectories-cql.png", "transitions-cql.png"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "trajectories-cql.png",
+        "transitions-cql.png",
+    }
     assert "Markov chain" in capsys.readouterr().out
 
 

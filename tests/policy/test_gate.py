@@ -49,7 +49,9 @@ def test_each_baseline_gives_the_answer_it_is_named_for():
     turns = [client(0), therapist(1)] * 6 + [client(1), therapist(2)] * 4 + [client(0)]
     log, states = viewed([session(*turns)] * 5, 3)
     matrices = baselines.fit(log, states, 3, np.ones(len(log), bool), POOLED)
-    given = {name: row.tolist() for name, row in baselines.answers(matrices, states[[2, 8]]).items()}
+    given = {
+        name: row.tolist() for name, row in baselines.answers(matrices, states[[2, 8]]).items()
+    }
     assert given == {
         "commonest topic": [1, 1],
         "repeat the last": [0, 1],
@@ -58,7 +60,9 @@ def test_each_baseline_gives_the_answer_it_is_named_for():
     }
 
 
-GOOD = Verdict("cql", "bond", POOLED, 99, 0.4, 0.5, 0.3, Estimate(0, 0, 0), Estimate(0.01, -0.1, 0.1))
+GOOD = Verdict(
+    "cql", "bond", POOLED, 99, 0.4, 0.5, 0.3, Estimate(0, 0, 0), Estimate(0.01, -0.1, 0.1)
+)
 KEYS = [Key(name, "bond", POOLED) for name in ("cql", "bcq")]
 
 

@@ -17,7 +17,7 @@ from sessionlens_policy.part import read_card, write_card
 from sessionlens_policy.recommender import Recommender
 from sessionlens_topics.labeler import Labeler
 from sessionlens_trainer import corpus
-from sessionlens_trainer.policy.sessions import analysers, analyse
+from sessionlens_trainer.policy.sessions import analyse, analysers
 from tests.policy.support import EXAMPLES
 
 

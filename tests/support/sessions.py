@@ -55,6 +55,6 @@ def assert_same(turns, expected):
 def second_bundle(folder):
     """The starter's models under another version."""
     parts = open_bundle(None).parts
-    parts["alliance"] = shutil.copytree(parts["alliance"], folder / ".alliance")
-    (parts["alliance"] / "edition.txt").write_text("second")
+    parts["tagger"] = shutil.copytree(parts["tagger"], folder / ".tagger")
+    (parts["tagger"] / "edition.txt").write_text("second")
     return assemble(parts, folder / "second")

@@ -59,7 +59,12 @@ def listening(port):
 
 
 def clean_environment():
-    return {k: v for k, v in os.environ.items() if not k.startswith("SESSIONLENS_")}
+    """Also without the telemetry switches that this process has set: a child must set its own."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("SESSIONLENS_") and not name.endswith("_DISABLE_TELEMETRY")
+    }
 
 
 @cache

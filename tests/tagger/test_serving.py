@@ -12,6 +12,7 @@ from sessionlens.models import open_bundle
 from sessionlens_common.analyser import Setting, Spoken, windows
 from sessionlens_common.codes import APPLIES_TO, SPEAKERS
 from sessionlens_common.onnx import OnnxBackend
+from sessionlens_common.outputs import Tags
 from sessionlens_common.transcript import MAX_TURN_CHARACTERS
 from sessionlens_tagger.tagger import Tagger
 from tests.tagger.support import starter, tag
@@ -99,6 +100,18 @@ def test_the_longest_turn_is_read_whole_in_bounded_pieces():
     tag(("client", "afternoon " * words), tagger=Tagger(open_bundle(None), backend))
     assert max(backend.tokens) < 200
     assert words < sum(backend.tokens) < 3 * words
+
+
+def test_a_live_turn_is_encoded_once_and_tagged_as_in_a_batch():
+    said = [("therapist", "Have you had thoughts of ending your life?"), ("client", "Yes.")]
+    backend = Recording()
+    tagger = Tagger(open_bundle(None), backend)
+    spoken = [Spoken(at, *turn) for at, turn in enumerate(said)]
+    for window in windows(Setting(), spoken, tagger.before, tagger.after):
+        [window.turn.outputs[Tags]] = tagger.analyse([window])
+    live, backend.tokens = backend.tokens, []
+    assert [turn[Tags] for turn in spoken] == tag(*said, tagger=tagger)
+    assert sorted(live) == sorted(backend.tokens)
 
 
 def test_serving_imports_no_training_library():

@@ -60,7 +60,10 @@ def test_a_clinics_subjects_name_topics_and_the_rest_are_named_by_their_words(fi
     subjects = tmp_path / "subjects.toml"
     subjects.write_text('"Kin" = "mother father sister"\n"Never said" = "quark gluon boson"')
     topics = train(fiction, tmp_path / "topics", BRIEF, subjects)
-    assert [topic.name for topic in topics] == ["Kin", *(", ".join(t.words[:3]) for t in topics[1:])]
+    assert [topic.name for topic in topics] == [
+        "Kin",
+        *(", ".join(t.words[:3]) for t in topics[1:]),
+    ]
     assert "mother" in topics[0].words
 
 

@@ -34,7 +34,7 @@ class Spoken:
     outputs: dict[type[BaseModel], BaseModel] = field(default_factory=dict)
 
     def get(self, kind: type[Output]) -> Output | None:
-        """None only on a neighbouring turn, whose own analysis failed."""
+        """None only on a neighbouring turn, whose own analysis failed or is still to come."""
         output = self.outputs.get(kind)
         return output if isinstance(output, kind) else None
 

@@ -8,7 +8,7 @@ import onnxruntime
 
 from sessionlens_common.analyser import Tensors
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores ORT_DISABLE_TELEMETRY
 
 
 def open_model(path: Path) -> onnxruntime.InferenceSession:

@@ -19,6 +19,7 @@ class Tags(BaseModel):
     codes: list[str]
     probabilities: dict[str, float]
     provisional: bool = False  # it wants a later turn that has not been said yet
+    invites: bool = False  # it asks about risk, so the next turn is reread whatever it says
     packed_vector: bytes = b""  # float16
 
     @property

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sessionlens_common.analyser import Backend, Window
 from sessionlens_common.codes import RISK
+from sessionlens_common.outputs import Tags
 from sessionlens_tagger.network import Network, Reading, calibrated, sigmoid
 from sessionlens_tagger.passages import passage
 from sessionlens_tagger.risk_words import PLAIN_RISK
@@ -19,7 +20,7 @@ class Screen:
         self._reader = Network(folder, backend)
 
     def probabilities(self, windows: Sequence[Window], read: Mapping[str, Reading]) -> list[float]:
-        """`read` holds the encoder's reading of each turn's text and of the one before it."""
+        """`read` is what `read_turns` gives for these windows."""
         decision = self.spec.decision
         return [
             min(round(sigmoid(read[window.turn.text].logits[RISK]), 4), decision.threshold / 2)
@@ -39,11 +40,17 @@ class Screen:
             logits[at] = reading.logits[RISK] + self.spec.encoder_weight * first
         return logits
 
+    def invites(self, text: str, reading: Reading) -> bool:
+        return _raises(text, reading.logits[RISK_NEXT], self.spec.invitation)
+
     def _suspect(self, window: Window, read: Mapping[str, Reading]) -> bool:
+        text = window.turn.text
         # A bare "yes" says nothing by itself: the question before it decides.
-        checks = [(window.turn, RISK, self.spec.suspicion)]
-        checks += [(turn, RISK_NEXT, self.spec.invitation) for turn in window.before[-1:]]
-        return any(
-            sigmoid(read[turn.text].logits[name]) >= level or PLAIN_RISK.search(turn.text)
-            for turn, name, level in checks
+        return _raises(text, read[text].logits[RISK], self.spec.suspicion) or any(
+            tags.invites if (tags := turn.get(Tags)) else self.invites(turn.text, read[turn.text])
+            for turn in window.before[-1:]
         )
+
+
+def _raises(text: str, logit: float, level: float) -> bool:
+    return sigmoid(logit) >= level or bool(PLAIN_RISK.search(text))

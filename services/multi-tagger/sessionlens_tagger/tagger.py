@@ -74,11 +74,13 @@ class Tagger:
             codes=codes,
             probabilities=probabilities,
             provisional=speaker == "therapist" and awaits_context(window, self._context),
+            invites=self._screen.invites(window.turn.text, reading),
             packed_vector=reading.vector.astype(np.float16).tobytes(),
         )
 
 
 def read_turns(encoder: Network, windows: Sequence[Window]) -> dict[str, Reading]:
-    """The encoder's reading of each turn, and of the turn before it, by text."""
-    texts = [turn.text for window in windows for turn in (*window.before[-1:], window.turn)]
+    """The encoder's reading of each turn, and of an untagged turn before it, by text."""
+    texts = [window.turn.text for window in windows]
+    texts += [turn.text for w in windows for turn in w.before[-1:] if not turn.get(Tags)]
     return dict(zip(texts, encoder.read([Passage(text) for text in texts]), strict=True))

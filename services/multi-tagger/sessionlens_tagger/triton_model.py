@@ -1,7 +1,10 @@
 """Copied into a model repository as model.py. It runs inside Triton, without SessionLens."""
 
+import os
 from pathlib import Path
 from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 
 import onnxruntime
 import triton_python_backend_utils as triton
@@ -9,7 +12,6 @@ import triton_python_backend_utils as triton
 
 class TritonPythonModel:
     def initialize(self, _arguments: dict[str, str]) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

@@ -53,11 +53,11 @@ def whole_sessions(corpus: Sequence[Transcript]) -> list[Transcript]:
 
 
 def observe(bundle: Bundle, records: Sequence[Transcript], quiet: bool = False) -> list[Session]:
-    analysers: list[Analyser] = [Tagger(bundle, OnnxBackend()), Scorer(bundle), Labeler(bundle)]
+    readers = analysers(bundle)
     console = Console(stderr=True)
     hidden = quiet or not console.is_terminal
     steps = track(records, "Reading sessions", console=console, transient=True, disable=hidden)
-    return [_observe(analysers, record) for record in steps]
+    return [_observe(readers, record) for record in steps]
 
 
 def observe_for_policies(
@@ -75,13 +75,22 @@ def observe_for_policies(
     return [session.with_vectors(shorten) for session in sessions]
 
 
-def _observe(analysers: Sequence[Analyser], record: Transcript) -> Session:
-    setting = Setting(record.client, record.therapist, record.condition)
+def analysers(bundle: Bundle) -> list[Analyser]:
+    return [Tagger(bundle, OnnxBackend()), Scorer(bundle), Labeler(bundle)]
+
+
+def analyse(readers: Sequence[Analyser], record: Transcript) -> list[Spoken]:
     turns = [Spoken(at, turn.speaker, turn.text) for at, turn in enumerate(record.turns)]
-    for analyser in analysers:
-        outputs = analyser.analyse(windows(setting, turns, analyser.before, analyser.after))
+    for analyser in readers:
+        outputs = analyser.analyse(windows(Setting(), turns, analyser.before, analyser.after))
         for turn, output in zip(turns, outputs, strict=True):
             turn.outputs[type(output)] = output
+    return turns
+
+
+def _observe(readers: Sequence[Analyser], record: Transcript) -> Session:
+    setting = Setting(record.client, record.therapist, record.condition)
+    turns = analyse(readers, record)
     ratings = {
         at: turn.rating
         for at, turn in enumerate(record.turns)

@@ -1,10 +1,7 @@
 """A Hugging Face encoder with one output for each head."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, when the client is imported
 
 import numpy as np
 import torch
