@@ -5,9 +5,11 @@ import json
 import random
 import time
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, closing
+from http.client import HTTPConnection
+from typing import Any
 
-import httpx
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.common import Turns
@@ -16,33 +18,47 @@ from tests.support.clinic import Clinic
 PAUSE = 5.0  # seconds between a session's turns
 
 
+class Sender(HTTPConnection):
+    """On http.client, since httpx would take a tenth of the machine under test."""
+
+    def __init__(self, clinic: Clinic) -> None:
+        super().__init__(clinic.url.removeprefix("http://"))
+        self._headers = clinic.headers("tess") | {"Content-Type": "application/json"}
+
+    def post(self, path: str, body: object) -> tuple[Any, float]:
+        """The answer, and when it came."""
+        self.request("POST", path, json.dumps(body).encode(), self._headers)
+        answer = self.getresponse()
+        assert answer.status < 300, answer.read()
+        return json.load(answer), time.perf_counter()
+
+
 async def delays(
     clinic: Clinic, scripts: Iterator[Turns], sessions: int, turns: int
 ) -> list[float]:
     """For every client turn, the seconds from its acknowledgement to its pushed suggestion."""
     chance, follower = random.Random(0), clinic.headers("sue")
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sessions))
     async with AsyncExitStack() as stack:
-        http = await stack.enter_async_context(
-            httpx.AsyncClient(base_url=clinic.url, headers=clinic.headers("tess"), trust_env=False)
-        )
         talks = []
         for _ in range(sessions):
-            sid = (await http.post("/sessions", json={})).raise_for_status().json()["id"]
+            sender = stack.enter_context(closing(Sender(clinic)))
+            sid = sender.post("/sessions", {})[0]["id"]
             url = f"{clinic.url.replace('http', 'ws')}/sessions/{sid}/follow"
             socket = connect(url, additional_headers=follower, proxy=None)
             script = next(scripts)
             first = chance.randrange(max(1, len(script) - turns))
             said = script[first : first + turns]
-            talks.append((sid, await stack.enter_async_context(socket), said))
+            talks.append((sender, sid, await stack.enter_async_context(socket), said))
         began = time.perf_counter()
         found = await asyncio.gather(
-            *(_talk(http, *talk, began + chance.uniform(0, PAUSE)) for talk in talks)
+            *(_talk(*talk, began + chance.uniform(0, PAUSE)) for talk in talks)
         )
     return [delay for session in found for delay in session]
 
 
 async def _talk(
-    http: httpx.AsyncClient, sid: str, socket: ClientConnection, script: Turns, start: float
+    sender: Sender, sid: str, socket: ClientConnection, script: Turns, start: float
 ) -> list[float]:
     acknowledged: dict[int, float] = {}
     pushed: dict[int, float] = {}
@@ -52,8 +68,8 @@ async def _talk(
         for index, turn in enumerate(script):
             await asyncio.sleep(start + index * PAUSE - time.perf_counter())
             body = {"index": index, "turns": [turn]}
-            (await http.post(f"/sessions/{sid}/turns", json=body)).raise_for_status()
-            acknowledged[index] = time.perf_counter()
+            path = f"/sessions/{sid}/turns"
+            _, acknowledged[index] = await asyncio.to_thread(sender.post, path, body)
 
     async def listen() -> None:
         while len(pushed) < len(script):

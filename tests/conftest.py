@@ -55,7 +55,8 @@ def required():
 @pytest.fixture(scope="session")
 def postgres(required):
     with required():
-        server = stack.Postgres()
+        # Killing it loses nothing without fsync either, and recovery would sync every database.
+        server = stack.Postgres(fsync=False)
     yield server
     server.remove()
 

@@ -81,6 +81,17 @@ async def test_each_service_gets_every_event_and_a_stuck_lane_blocks_no_other(op
     assert finished == EVENTS[:1]  # stopping waited for the batch in hand
 
 
+@pytest.mark.parametrize(
+    "open_bus", [pytest.param("kafka", marks=pytest.mark.platform)], indirect=True
+)
+async def test_a_restarted_service_goes_on_from_what_it_had_handled(open_bus):
+    name, got = uuid.uuid4().hex, asyncio.Queue()
+    for event in EVENTS[0], EVENTS[3]:  # one session, and so one partition
+        async with open_bus(Subscription(name, [name], got.put)) as bus:
+            await bus.publish(name, [event])
+            assert await got.get() == [event]
+
+
 @pytest.fixture(params=["onnx", pytest.param("triton", marks=pytest.mark.platform)])
 async def backend(request, starter):
     if request.param == "onnx":

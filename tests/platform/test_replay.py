@@ -28,7 +28,8 @@ def sessions(laptop, prefix):
     with laptop.client("sue") as sue:
         found = sue.get("/sessions").json()
     return sorted(
-        (s for s in found if (s["client"] or "").startswith(prefix)), key=lambda s: s["client"]
+        (s for s in found if (s["client"] or "").startswith(prefix)),
+        key=lambda s: s["client"] or "",
     )
 
 

@@ -109,8 +109,8 @@ class Process:
 
 
 class Postgres:
-    def __init__(self):
-        self.port, self.container = free_port(), None
+    def __init__(self, fsync=True):
+        self.port, self.container, self.fsync = free_port(), None, fsync
         self.password = uuid.uuid4().hex
         if docker_answers():
             from testcontainers.community.postgres import PostgresContainer
@@ -137,6 +137,7 @@ class Postgres:
             wait_for(self._accepts, "Postgres")
         else:
             options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
+            options += f" -c fsync={self.fsync}"
             self._run("pg_ctl", "-w", "-o", options, "-l", self.folder / "log", "start")
 
     def crash(self):

@@ -64,7 +64,7 @@ class Handler:
         for lane in LANES:
             topics = [topic(name, lane) for name in self.consumes]
             handle = partial(self._handle, bus, store, catalog, lane)
-            bus.subscribe(Subscription(self.step.service, topics, handle))
+            bus.subscribe(Subscription(self.step.service, topics, handle, lane=lane))
 
     def process(self, store: Store, bundle: Bundle, events: Sequence[TurnEvent]) -> Batch:
         """Make and commit the results that these events call for. Runs in a worker thread."""
@@ -111,7 +111,7 @@ class Handler:
 
     def commit(self, store: Store, outcomes: Sequence[Outcome]) -> None:
         if outcomes:
-            with store.write() as db:
+            with store.write_each() as db:
                 work.save(db, self.step, outcomes, store.now())
 
     async def _handle(

@@ -49,9 +49,8 @@ def create_app(
 
     for lane in LANES:
         topics = [topic(ADVISING.announces, lane)]
-        bus.subscribe(
-            Subscription("gateway", topics, partial(finished, lane), 1024, broadcast=True)
-        )
+        handle = partial(finished, lane)
+        bus.subscribe(Subscription("gateway", topics, handle, 1024, broadcast=True, lane=lane))
     metrics.MODEL.labels("gateway", catalog.current.version).set(1)
 
     @asynccontextmanager

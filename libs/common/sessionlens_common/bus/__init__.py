@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from sessionlens_common.events import DeadLetter, TurnEvent
+from sessionlens_common.events import DeadLetter, Lane, TurnEvent
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Subscription:
     handle: Callable[[Sequence[TurnEvent]], Awaitable[None]]
     batch: int = 64
     broadcast: bool = False
+    lane: Lane = "live"
 
 
 class Bus(Protocol):

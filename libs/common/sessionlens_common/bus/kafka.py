@@ -18,12 +18,17 @@ from pydantic import BaseModel, ValidationError
 
 from sessionlens_common import metrics
 from sessionlens_common.bus import DRAIN_SECONDS, Subscription
+from sessionlens_common.bus.offsets import COMMIT_SECONDS, Offsets
 from sessionlens_common.errors import Unavailable, UserError
 from sessionlens_common.events import DEAD, DeadLetter, TurnEvent
 from sessionlens_common.retry import persevere
 from sessionlens_common.settings import Settings
 
 TIMEOUT_SECONDS = 10
+# After a poll that times out, FastStream sleeps as long again, deaf to new events.
+NEVER_MS = 10**12
+# Kafka answers a fetch as soon as it has data, but Tansu can sit out half of this wait.
+FETCH_WAIT_MS = {"live": 40, "bulk": 200}
 
 log = logging.getLogger("faststream")
 log.setLevel(logging.ERROR)  # it warns, at every start, that we create topics ourselves
@@ -74,6 +79,8 @@ class KafkaBus:
             serializer=None,
         )
         self._subscribers: list[tuple[Subscription, Any]] = []
+        self._offsets: list[Offsets] = []
+        self._committing: asyncio.Task[None] | None = None
         self._connected = self._started = False
 
     def subscribe(self, subscription: Subscription) -> None:
@@ -83,20 +90,23 @@ class KafkaBus:
             group_id=f"{group}.{uuid.uuid4().hex}" if subscription.broadcast else group,
             auto_offset_reset="latest" if subscription.broadcast else "earliest",
             # FastStream's default commits before the handler runs.
-            ack_policy=AckPolicy.MANUAL if subscription.broadcast else AckPolicy.ACK,
+            ack_policy=AckPolicy.MANUAL,
             batch=True,
             max_records=subscription.batch,
-            batch_timeout_ms=1000,
+            batch_timeout_ms=NEVER_MS,
+            fetch_max_wait_ms=FETCH_WAIT_MS[subscription.lane],
             session_timeout_ms=self._session_ms,
             heartbeat_interval_ms=self._session_ms // 5,
             no_reply=True,
         )
 
-        async def deliver(values: list[bytes]) -> None:
+        offsets = Offsets(subscriber)
+
+        async def deliver(records: Sequence[Any]) -> None:
             events, malformed = [], []
-            for value in values:
+            for record in records:
                 try:
-                    events.append(TurnEvent.model_validate_json(value))
+                    events.append(TurnEvent.model_validate_json(record.value or b""))
                 except ValidationError:
                     letter = DeadLetter(service=subscription.service, error="Malformed", event=None)
                     malformed.append(letter)
@@ -105,17 +115,21 @@ class KafkaBus:
                 await persevere(subscription.service, lambda: self.bury(malformed))
             if events:
                 await subscription.handle(events)
+            if not subscription.broadcast:
+                offsets.note(records)
+                if not self._started:  # the last batch before a stop
+                    await offsets.commit()
 
         async def parse(records: Any) -> KafkaAckableMessage:
             # The stock parser decodes headers and JSON, so one bad message would fail its batch.
-            values = [record.value or b"" for record in records]
-            return KafkaAckableMessage(records, values, consumer=subscriber.consumer)
+            return KafkaAckableMessage(records, records, consumer=subscriber.consumer)
 
         async def decode(message: Any) -> Any:
             return message.body
 
         subscriber(deliver, parser=parse, decoder=decode)
         self._subscribers.append((subscription, subscriber))
+        self._offsets.append(offsets)
 
     async def start(self) -> None:
         try:
@@ -127,10 +141,15 @@ class KafkaBus:
             await self.stop()
             raise
         self._started = True
+        self._committing = asyncio.create_task(self._keep_committing())
 
     async def stop(self) -> None:
         self._started = False
-        # Leaving the group and flushing both wait for a broker that may be gone.
+        if self._committing:
+            self._committing.cancel()
+        # Committing, leaving the group and flushing all wait for a broker that may be gone.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._commit(), COMMIT_SECONDS)
         with suppress(KafkaError, TimeoutError):
             await asyncio.wait_for(self._broker.stop(), DRAIN_SECONDS + TIMEOUT_SECONDS)
         self._connected = False
@@ -156,6 +175,14 @@ class KafkaBus:
                     behind = (consumer.highwater(partition) or 0) - position
                     waiting[subscription.service, partition.topic] += max(0, behind)
         return dict(waiting)
+
+    async def _keep_committing(self) -> None:
+        while True:
+            await asyncio.sleep(COMMIT_SECONDS)
+            await self._commit()
+
+    async def _commit(self) -> None:
+        await asyncio.gather(*(offsets.commit() for offsets in self._offsets))
 
     async def _send(self, topic: str, messages: Iterable[tuple[str, BaseModel]]) -> None:
         if not self._connected:

@@ -55,8 +55,8 @@ class Store:
             engine = create_engine(
                 f"postgresql+psycopg://{rest}",
                 hide_parameters=True,
-                pool_size=4,
-                max_overflow=4,
+                pool_size=8,
+                max_overflow=0,  # each would cost Postgres a new process, in every burst
                 pool_use_lifo=True,
                 connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
             )
@@ -73,6 +73,10 @@ class Store:
             if db.dialect.name == "sqlite":
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             yield db
+
+    def write_each(self) -> AbstractContextManager[Connection]:
+        """Statements that are safe to commit one by one, which saves Postgres two round trips."""
+        return self.write() if self.engine.dialect.name == "sqlite" else self.read()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -108,7 +108,11 @@ def spans_around(events: Sequence[TurnEvent], before: int, after: int) -> list[S
 
 
 def save(db: Connection, step: Step, outcomes: Sequence[Outcome], now: float) -> None:
-    """Store results, unless their turn has moved on. A flag commits with the tags that raise it."""
+    """Store results, unless their turn has moved on.
+
+    A crash between these statements is harmless: a flag comes before the tags that raise it, and a
+    turn leaves the outbox after its last result.
+    """
     # One order for every writer, so that two with the same turns cannot deadlock.
     outcomes = sorted(outcomes, key=lambda o: (o.event.session, o.event.index))
     rows = [
@@ -121,10 +125,10 @@ def save(db: Connection, step: Step, outcomes: Sequence[Outcome], now: float) ->
         }
         for o in outcomes
     ]
-    db.execute(_save(db.dialect.name, step.service), rows)
     for o in outcomes:
         if isinstance(o.output, Tags) and RISK in o.output.codes:
             raise_flag(db, o.event.session, o.event.index, o.turn.edits, now)
+    db.execute(_save(db.dialect.name, step.service), rows)
     if step.output is Advice:
         db.execute(_FINISH, rows)
 

@@ -1,5 +1,6 @@
 """The `sessionlens` command. Each command imports what it needs when it runs, to start fast."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -60,6 +61,7 @@ def _options(
 def main() -> None:
     # Our matrices are small: a pool of BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # by default, collecting during imports takes a sixth of the start
     try:
         app()
     except (UserError, Unavailable) as error:

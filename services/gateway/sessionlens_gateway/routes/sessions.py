@@ -77,14 +77,10 @@ def set_emphasis(platform: Wired, caller: Clinician, sid: Id, chosen: Emphasis) 
 
 
 @router.post("/{sid}/turns")
-def append_turns(platform: Wired, caller: Sender, sid: Id, new: NewTurns) -> Stored:
+async def append_turns(platform: Wired, caller: Sender, sid: Id, new: NewTurns) -> Stored:
     """Acknowledged once stored. If no answer comes, send the same request again."""
-    turns = [Turn(**said.model_dump()) for said in new.turns]
-    with platform.store.write() as db:
-        held = access.lock(db, caller, sid)
-        events = recording.append(db, held, new.index, turns, platform.reach(held), caller.at)
-    platform.dispatch(events)
-    return Stored(turns=max(held.length, new.index + len(turns)))
+    # A plain `def` would be sent to a thread twice, the second time to check its answer.
+    return await run_in_threadpool(_store_turns, platform, caller, sid, new)
 
 
 @router.put("/{sid}/transcript", max_body_size=MAX_BYTES, openapi_extra={"requestBody": _FILE})
@@ -132,6 +128,15 @@ def read_summary(platform: Wired, caller: Clinician, sid: Id) -> Summary:
         head = access.header(db, caller, sid)
         turns = reading.turns(db, head, 0, head.length)
     return summarise(turns)
+
+
+def _store_turns(platform: Platform, caller: Caller, sid: str, new: NewTurns) -> Stored:
+    turns = [Turn(**said.model_dump()) for said in new.turns]
+    with platform.store.write() as db:
+        held = access.lock(db, caller, sid)
+        events = recording.append(db, held, new.index, turns, platform.reach(held), caller.at)
+    platform.dispatch(events)
+    return Stored(turns=max(held.length, new.index + len(turns)))
 
 
 def _store_file(

@@ -36,6 +36,7 @@ class Learner:
         rows: Ints,
         settings: Settings,
     ) -> None:
+        torch.set_num_threads(1)  # these networks are too small to share: threads only spin
         torch.manual_seed(settings.seed)
         self._random = np.random.default_rng(settings.seed)
         self._algorithm, self._data, self._rows, self._settings = algorithm, data, rows, settings

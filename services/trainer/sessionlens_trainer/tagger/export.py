@@ -75,6 +75,7 @@ def _trace(model: Classifier, precision: Precision, path: Path) -> onnx.ModelPro
     )
     options = FusionOptions("bert")
     options.enable_attention = False
+    options.enable_skip_layer_norm = False  # on a CPU, several times slower than its parts
     options.enable_embed_layer_norm = False  # it would hide the embeddings from the quantiser
     fused: onnx.ModelProto = optimize_by_fusion(onnx.load(path), optimization_options=options).model
     if all(opset.domain != RUNTIME_OPS for opset in fused.opset_import):
