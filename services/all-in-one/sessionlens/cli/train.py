@@ -1,12 +1,12 @@
 """`sessionlens train`."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from sessionlens.cli import train_policy, train_tagger
+from sessionlens.cli.bundles import Out, checkpoints, new_bundle
 
 app = typer.Typer(
     help="Train models into a new bundle.", no_args_is_help=True, rich_markup_mode=None
@@ -16,28 +16,23 @@ app = typer.Typer(
 @app.command("all")
 def everything(
     corpus: Annotated[list[Path], typer.Argument(help="Labelled corpus files, or their folders.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The new bundle's folder.")] = Path(
-        "models"
-    ),
+    out: Out = Path("models"),
     preset: Annotated[
         Literal["default", "quick"], typer.Option(help="quick makes weak models in minutes.")
     ] = "default",
 ) -> None:
-    """Train every model."""
-    from sessionlens_common.bundle import assemble, require_free
+    """Train every model. After an interruption, the same command resumes."""
+    from sessionlens_common.bundle import require_free
     from sessionlens_trainer import policy, tagger, topics
     from sessionlens_trainer.corpus import load
 
     require_free(out)
-    records = load(corpus)
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
+    records, parts = load(corpus), dict[str, Path]()
+    with checkpoints(out) as work, new_bundle(parts, out) as scratch:
         # Topics first: they are quick, and are the first to find a corpus too small.
-        parts = {"topics": topics.train_part(records, work / "topics", preset)}
-        parts |= tagger.train_parts(records, work / "tagger", preset)
-        parts["policy"] = policy.train_part(records, parts, work / "policy", preset)
-        bundle = assemble(parts, out)
-    print(f"Wrote the bundle {bundle.version} to {out}")
+        parts["topics"] = topics.train_part(records, scratch / "topics", preset)
+        parts |= tagger.train_parts(records, scratch / "tagger", preset, work)
+        parts["policy"] = policy.train_part(records, parts, scratch / "policy", preset)
 
 
 for command in (

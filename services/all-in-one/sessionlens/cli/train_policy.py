@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sessionlens.cli.train_tagger import Base, Out, _new_bundle
+from sessionlens.cli.bundles import Base, Out, base_bundle, new_bundle
 from sessionlens_common.errors import UserError
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ def topics(
     from sessionlens_trainer.topics.presets import choose
     from sessionlens_trainer.topics.settings import PRESETS
 
-    parts, records = _base(models, out).parts, load(corpus)
+    parts, records = base_bundle(models, out).parts, load(corpus)
 
     from sessionlens_trainer.topics.training import train
 
-    with _new_bundle(parts, out) as scratch:
+    with new_bundle(parts, out) as scratch:
         parts["topics"] = scratch / "topics"
         for topic in train(
             records, parts["topics"], choose(PRESETS, preset, topics=count), subjects
@@ -68,9 +68,9 @@ def rename_topic(
     """Give a topic another name. Labels, policies and ratings stay valid."""
     from sessionlens_trainer.topics.revising import inherit, rename
 
-    bundle = _base(models, out)
+    bundle = base_bundle(models, out)
     parts = bundle.parts
-    with _new_bundle(parts, out) as scratch:
+    with new_bundle(parts, out) as scratch:
         parts["topics"] = inherit(bundle, scratch / "topics")
         rename(parts["topics"], topic, name)
 
@@ -100,7 +100,7 @@ def policy(
     from sessionlens_trainer.topics.presets import choose
 
     settings = choose(PRESETS, preset, level=level, actions=actions, mix=_checked(mix))
-    bundle, records, approved = _base(models, out), load(corpus), load(examples or [])
+    bundle, records, approved = base_bundle(models, out), load(corpus), load(examples or [])
 
     from sessionlens_trainer.policy.training import train
 
@@ -128,7 +128,7 @@ def feedback(
 
     if math.isnan(weight):
         raise UserError("--weight must be a number")
-    bundle, records = _base(models, out), load(corpus)
+    bundle, records = base_bundle(models, out), load(corpus)
     settings = Settings.read(bundle.parts["policy"])
     settings = replace(settings, feedback_weight=weight, mix=_checked(mix) or settings.mix)
 
@@ -163,15 +163,6 @@ def simulate(
         print("Served:", ", ".join(outcome.served) or "none")
 
 
-def _base(models: Path | None, out: Path) -> "Bundle":
-    """The bundle to build on, once it is clear that the new one has somewhere to go."""
-    from sessionlens.models import open_bundle
-    from sessionlens_common.bundle import require_free
-
-    require_free(out)
-    return open_bundle(models)
-
-
 def _checked(mix: tuple[float, float, float] | None) -> tuple[float, float, float] | None:
     if mix and not (min(mix) >= 0 and 0 < sum(mix) < math.inf):
         raise UserError("--mix needs three weights of 0 or more, not all 0")
@@ -190,7 +181,7 @@ def _new_policies(bundle: "Bundle", out: Path) -> Iterator[Path]:
         raise UserError(f"cannot write {work}: {error.strerror}") from None
     parts = bundle.parts | {"policy": work}
     try:
-        with _new_bundle(parts, out) as scratch:
+        with new_bundle(parts, out) as scratch:
             yield work
             parts["topics"] = inherit(bundle, scratch / "topics")
         shutil.rmtree(work)
