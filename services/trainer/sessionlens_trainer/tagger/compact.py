@@ -31,9 +31,9 @@ def compact(model: Classifier) -> None:
     tables = model.encoder.embeddings
     longest = spec.window + 2 * spec.context_window + 4  # with the marks between them
     words = tables.word_embeddings.weight.data[[at for at, _ in kept]]
-    tables.word_embeddings = nn.Embedding(*words.shape, _weight=words)
+    tables.word_embeddings = nn.Embedding(len(words), words.size(1), _weight=words)
     places = tables.position_embeddings.weight.data[:longest].clone()
-    tables.position_embeddings = nn.Embedding(*places.shape, _weight=places)
+    tables.position_embeddings = nn.Embedding(len(places), places.size(1), _weight=places)
 
 
 def round_embeddings(model: Classifier) -> None:

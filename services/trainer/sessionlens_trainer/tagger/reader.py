@@ -17,8 +17,8 @@ from sessionlens_trainer.tagger.fit import Schedule, Weights, fit
 from sessionlens_trainer.tagger.model import Classifier, Design
 
 SPEC = NetworkSpec(heads=[RISK], window=96, context="risk-question", context_window=32)
-HARD_PER_POSITIVE = 1.5  # harmless turns that look most like risk, seen in every epoch
-EASY_PER_POSITIVE = 2.0  # other harmless turns, drawn afresh for each epoch
+HARD_PER_POSITIVE = 1.2  # harmless turns that look most like risk, seen in every epoch
+EASY_PER_POSITIVE = 1.3  # other harmless turns, drawn afresh for each epoch
 BURIED_SHARE = 0.15
 
 

@@ -43,10 +43,10 @@ RECIPES = {
             "sentence-transformers/all-mpnet-base-v2",
             Schedule(3, 8e-5, batch=24, head_rate=2e-3, frozen_layers=3),
         ),
-        student=Stage(MINILM, Schedule(7, 2e-4, head_rate=2e-3, frozen_layers=0)),
+        student=Stage(MINILM, Schedule(6, 2e-4, head_rate=2e-3, frozen_layers=0)),
         reader=Stage(
             "sentence-transformers/all-MiniLM-L12-v2",
-            Schedule(4, 1.2e-4, batch=24, head_rate=1e-3, frozen_layers=0),
+            Schedule(3, 1e-4, head_rate=1e-3, frozen_layers=0),
         ),
     ),
     "quick": Recipe(teacher=None, student=Stage(MINILM, _BRIEF), reader=Stage(MINILM, _BRIEF)),

@@ -11,7 +11,7 @@ from scipy.special import expit
 from sessionlens_common.codes import APPLIES_TO, RISK, SPEAKERS
 from sessionlens_common.transcript import Transcript
 from sessionlens_tagger.passages import Passage
-from sessionlens_tagger.specs import ENCODER_HEADS, NetworkSpec, head
+from sessionlens_tagger.specs import ENCODER_HEADS, RISK_NEXT, NetworkSpec, head
 from sessionlens_trainer.tagger.augment import bury, roughen, sentences
 from sessionlens_trainer.tagger.compact import round_embeddings
 from sessionlens_trainer.tagger.examples import Array, Example, examples, stack
@@ -22,12 +22,14 @@ SPEC = NetworkSpec(heads=list(ENCODER_HEADS), window=128)
 TEACHER_SHARE = 0.5  # of a target that also has a label
 UNCODED_SHARE = 0.5  # of the turns with no likely code, in each epoch
 SENTENCE_SHARE = 0.35
+RISK_ONLY_SHARE = 0.45
 BURIED_SHARE = 0.07
 SHORTEST_SENTENCE = 5  # words
 
 _OWN_HEADS = {
     who: np.isin(ENCODER_HEADS, [head(code, who) for code in APPLIES_TO[who]]) for who in SPEAKERS
 }
+_NOT_RISK = ~np.isin(ENCODER_HEADS, [RISK, RISK_NEXT])
 
 
 def train(
@@ -37,7 +39,10 @@ def train(
     work: Path,
     teacher: Classifier | None,
 ) -> Classifier:
-    turns, parts = examples(corpus, SPEC), list[Example]()
+    labelled, parts = examples(corpus, SPEC), list[Example]()
+    # The teacher has nothing to say about risk, so it does not spend time on these.
+    risk_only = [example for example in labelled if _labelled_for_risk_only(example)]
+    turns = [example for example in labelled if not _labelled_for_risk_only(example)]
     if teacher:
         taught = _taught([*turns, *_sentences(turns)], teacher, work)
         turns, parts = taught[: len(turns)], taught[len(turns) :]
@@ -56,6 +61,7 @@ def train(
     def lessons(rng: random.Random) -> list[Example]:
         drawn = rng.sample(uncoded, int(UNCODED_SHARE * len(uncoded)))
         drawn += rng.sample(parts, int(SENTENCE_SHARE * len(parts)))
+        drawn += rng.sample(risk_only, int(RISK_ONLY_SHARE * len(risk_only)))
         return [vary(example, rng) for example in (*coded, *drawn)]
 
     model = Classifier(Design(encoder, SPEC, plain=True))
@@ -63,6 +69,10 @@ def train(
     weights = Weights(positives=np.full(len(SPEC.heads), 2, np.float32))
     fit(model, lessons, schedule, weights, work / "encoder")
     return model
+
+
+def _labelled_for_risk_only(example: Example) -> bool:
+    return bool(np.isnan(example.targets[_NOT_RISK]).all())
 
 
 def _sentences(turns: Sequence[Example]) -> list[Example]:
