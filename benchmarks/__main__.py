@@ -4,13 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import analyze, clinic, readers
+from benchmarks import analyze, clinic, policies, readers
 from benchmarks.common import UNSEEN
 from tests.support.stack import CannotStart
 
 SUITES = {
     "analyze": analyze.measure,
     "readers": readers.measure,
+    "policies": policies.measure,
     "clinic": clinic.measure,
     "soak": clinic.soak,
 }

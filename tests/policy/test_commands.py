@@ -54,6 +54,7 @@ def trained(records, tmp_path_factory):
     (folder / "approved.jsonl").write_text(json.dumps({"turns": turns}))
     train(
         *("policy", write(folder / "corpus.jsonl", records), "--out", folder / "bundle"),
+        *("--algorithm", "cql"),
         *("--preset", "quick", "--level", "personal", "--examples", folder / "approved.jsonl"),
     )
     assert {path.name for path in folder.iterdir()} == {"approved.jsonl", "corpus.jsonl", "bundle"}

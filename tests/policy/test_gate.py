@@ -56,7 +56,7 @@ def test_each_baseline_gives_the_answer_it_is_named_for():
         "commonest topic": [1, 1],
         "repeat the last": [0, 1],
         "Markov chain": [1, 2],
-        "behaviour cloning": [1, 2],
+        "cloning": [1, 2],
     }
 
 

@@ -7,7 +7,7 @@ from sessionlens_common.analyser import Setting
 from sessionlens_common.bundle import fingerprint
 from sessionlens_common.errors import UserError
 from sessionlens_common.transcript import Rating
-from sessionlens_policy.part import POOLED, Key, policy_file, write_card
+from sessionlens_policy.part import FALLBACK, POOLED, Key, policy_file, write_card
 from sessionlens_policy.profiles import Profiles
 from sessionlens_policy.ranker import Ranker
 from sessionlens_trainer.policy.clinic import CONDITIONS, TOPICS, Clinic
@@ -30,7 +30,7 @@ def test_in_the_simulated_clinic_the_served_policy_learns_what_the_baselines_can
     outcome = run(TRIALS["quick"], seed=0)
     won = outcome.gap_won
     assert won("served") > 0.85
-    assert max(won("Markov chain"), won("greedy"), won("behaviour cloning")) < 0.15
+    assert max(won("Markov chain"), won("greedy"), won("cloning")) < 0.15
     assert won("served") > won("not personalised") + 0.1
     assert won("updated with ratings") > won("updated without ratings") > won("short log")
 
@@ -87,6 +87,20 @@ def test_the_closest_served_policy_is_chosen(clinic, sessions, tmp_path):
     assert choose(Setting(condition="anxiety")) == anxious
     assert choose(Setting()) == bond
     assert choose(Setting(emphasis="goal")) is None
+
+
+def test_cloning_serves_only_where_no_learned_policy_may(clinic, sessions, tmp_path):
+    card = train_in(clinic, sessions, tmp_path, rewards=("overall", "bond"))
+    assert FALLBACK in card.served
+    bond = Key("cql", "bond", POOLED)
+    write_card(tmp_path, card.model_copy(update={"served": [FALLBACK, bond]}))
+    ranker, goal = Ranker(tmp_path), Setting(emphasis="goal")
+    assert (ranker.choose(Setting()), ranker.choose(goal)) == (bond, FALLBACK)
+    turns = sessions[0].turns
+    stays = [
+        ranker.rank(FALLBACK, turns[: at + 1], goal)[0] == turns[at].topic for at in range(0, 80, 2)
+    ]
+    assert np.mean(stays) > 0.9  # as these therapists mostly do
 
 
 def test_ratings_move_a_policy_and_an_unrated_condition_keeps_its_own(clinic, sessions, tmp_path):

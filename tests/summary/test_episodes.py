@@ -2,6 +2,7 @@ import pytest
 
 from sessionlens_common.codes import SPEAKERS
 from sessionlens_common.results import TurnResult
+from sessionlens_common.summary import summarise
 from sessionlens_common.summary.episodes import risk_episodes, ruptures
 
 
@@ -36,3 +37,12 @@ def test_a_rupture_gathers_its_turns_and_markers():
 )
 def test_a_repair_is_the_client_coming_back_soon_after(later, repaired_at):
     assert [r.repaired_at for r in ruptures(session({3: "X"} | later))] == repaired_at
+
+
+def test_an_episode_is_quoted_by_its_clearest_turn():
+    turns = [
+        TurnResult(index=at, speaker="client", text="", codes=["R"], probabilities={"R": chance})
+        for at, chance in enumerate([0.1, 0.9, 0.3])
+    ]
+    [moment] = summarise(turns).moments
+    assert (moment.index, moment.kind, "of 3 turns" in moment.reason) == (1, "risk", True)

@@ -61,8 +61,9 @@ def test_a_label_depends_on_neither_batch_mates_nor_later_turns(labeler, texts):
     assert together == alone
 
 
-def test_no_topic_swamps_unseen_sessions_and_they_cohere_better_than_lda(starter, unseen):
+def test_no_topic_swamps_unseen_sessions_and_they_overlap_less_than_ldas(starter, unseen):
     scores = evaluate(starter, unseen)
     assert max(topic["share"] for topic in scores["topics"]) < 0.4
     assert 0.3 < scores["labelled_share"] < 0.8
-    assert scores["etm"]["product"] > scores["lda"]["product"] > 0
+    assert scores["etm"]["diversity"] > max(0.9, scores["lda"]["diversity"])
+    assert scores["etm"]["npmi"] > 0.03

@@ -9,6 +9,7 @@ import numpy as np
 from sessionlens_policy.state import Floats
 
 Algorithm = Literal["ddpg", "td3", "bcq", "cql"]
+Method = Algorithm | Literal["cloning"]  # of the therapists' own choices
 Layers = list[tuple[Floats, Floats]]  # weights (inputs x outputs) and bias; ReLU in between
 
 BCQ_FLEXIBILITY = 0.05
@@ -23,14 +24,14 @@ def forward(layers: Layers, values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Policy:
-    algorithm: Algorithm
+    algorithm: Method
     networks: Mapping[str, Layers]
     embeddings: Floats  # a row for each topic: the continuous learners' actions
     latents: Floats  # BCQ draws these afresh on every call; fixed, they make it repeatable
 
     def scores(self, state: Floats) -> Floats:
         """Higher is better. A continuous action is decoded by its distance to each topic."""
-        if self.algorithm == "cql":
+        if self.algorithm in ("cql", "cloning"):
             return forward(self.networks["critic"], state)
         distances: Floats = np.square(self.embeddings - self.action(state)).sum(axis=1)
         return -distances

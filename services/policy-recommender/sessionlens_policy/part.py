@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from sessionlens_common.bundle import SCORES, Bundle
 from sessionlens_common.codes import Scale
-from sessionlens_policy.networks import Algorithm, Layers, Policy
+from sessionlens_policy.networks import Layers, Method, Policy
 from sessionlens_policy.state import Floats, Level
 
 Reward = Scale | Literal["overall"]
@@ -23,12 +23,15 @@ POLICIES = "policies"
 
 
 class Key(NamedTuple):
-    algorithm: Algorithm
+    algorithm: Method
     reward: Reward
     condition: str
 
     def __str__(self) -> str:
         return "-".join(self)
+
+
+FALLBACK = Key("cloning", "overall", POOLED)  # for a session that no learned policy may serve
 
 
 class Card(BaseModel):
@@ -37,7 +40,7 @@ class Card(BaseModel):
     level: Level
     topics: int
     trained: list[Key]
-    served: list[Key]  # those that passed the gate: at most one for a reward and a condition
+    served: list[Key]  # those that passed the gate: one for a reward and condition, and FALLBACK
     inputs: dict[str, dict[str, str]]  # part -> checksums
 
 

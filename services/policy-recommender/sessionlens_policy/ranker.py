@@ -9,6 +9,7 @@ from sessionlens_common.analyser import Setting
 from sessionlens_common.codes import SCALES
 from sessionlens_policy.networks import Policy
 from sessionlens_policy.part import (
+    FALLBACK,
     POOLED,
     Key,
     Reward,
@@ -27,7 +28,9 @@ class Ranker:
         self.spaces = read_spaces(part)
         self._part = part
         self._profiles = Profiles.read(part, self.card.topics)
-        self._served = {(key.reward, key.condition): key for key in self.card.served}
+        self._served = {
+            (key.reward, key.condition): key for key in self.card.served if key != FALLBACK
+        }
         self._loaded: dict[Key, Policy] = {}
 
     def choose(self, setting: Setting) -> Key | None:
@@ -40,7 +43,7 @@ class Ranker:
             for condition in (condition_key(setting.condition), POOLED):
                 if key := self._served.get((reward, condition)):
                     return key
-        return None
+        return FALLBACK if FALLBACK in self.card.served else None
 
     def rank(self, key: Key, frame: Sequence[Reading], setting: Setting) -> list[int]:
         """Every topic id, best first."""

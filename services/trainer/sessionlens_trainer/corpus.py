@@ -50,6 +50,11 @@ def labels(record: Transcript, turn: Turn) -> dict[str, bool]:
     return {code: code in turn.codes for code in APPLIES_TO[turn.speaker] if code in known}
 
 
+def without_revision(corpus: Sequence[Transcript]) -> list[Transcript]:
+    """Leaves out the records that are kept for the safety reader's last epoch."""
+    return [record for record in corpus if not field(record, "revision")]
+
+
 def is_session(record: Transcript) -> bool:
     """As against a single turn or exchange, written or cut out as an example."""
     return len(record.turns) >= SHORTEST_SESSION

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sessionlens_common.codes import RUPTURES
+from sessionlens_common.codes import RISK, RUPTURES
 from sessionlens_common.results import Moment, RiskEpisode, Rupture, TurnResult
 
 MOST_RUPTURES = 3
@@ -13,10 +13,13 @@ def moments(
     turns: Sequence[TurnResult], risks: Sequence[RiskEpisode], ruptures: Sequence[Rupture]
 ) -> list[Moment]:
     """Most urgent first. Nothing that bears on safety is ever left out for brevity."""
-    found = [
-        Moment(index=episode.turns[0], kind="risk", reason="Possible risk language")
-        for episode in risks
-    ]
+    risk = {turn.index: turn.probabilities.get(RISK, 0) for turn in turns}
+    found = []
+    for episode in risks:
+        # Its first turn can be a false alarm, which would hide the disclosure behind it.
+        clearest = max(episode.turns, key=risk.__getitem__)
+        several = f", the clearest of {len(episode.turns)} turns" if len(episode.turns) > 1 else ""
+        found.append(Moment(index=clearest, kind="risk", reason=f"Possible risk language{several}"))
     found += [
         Moment(index=turn.index, kind="not-screened", reason="Could not be screened for risk")
         for turn in turns

@@ -88,6 +88,10 @@ def policy(
         Literal["doc2vec", "pca", "umap"] | None,
         typer.Option(help="The topics' embedding. [default: pca; doc2vec in the paper preset]"),
     ] = None,
+    algorithm: Annotated[
+        Literal["ddpg", "td3", "bcq", "cql"] | None,
+        typer.Option(help="Train only this one. [default: all of the preset's]"),
+    ] = None,
     mix: Mix = None,
     examples: Annotated[
         list[Path] | None,
@@ -99,7 +103,10 @@ def policy(
     from sessionlens_trainer.policy.settings import PRESETS
     from sessionlens_trainer.topics.presets import choose
 
-    settings = choose(PRESETS, preset, level=level, actions=actions, mix=_checked(mix))
+    only = (algorithm,) if algorithm else None
+    settings = choose(
+        PRESETS, preset, level=level, actions=actions, algorithms=only, mix=_checked(mix)
+    )
     bundle, records, approved = base_bundle(models, out), load(corpus), load(examples or [])
 
     from sessionlens_trainer.policy.training import train
@@ -191,9 +198,11 @@ def _new_policies(bundle: "Bundle", out: Path) -> Iterator[Path]:
 
 
 def _say_served(card: "Card") -> None:
-    served = {(key.reward, key.condition) for key in card.served}
+    served = {(key.reward, key.condition) for key in card.served if key in card.trained}
     unserved = {(key.reward, key.condition) for key in card.trained} - served
     print(f"Of {len(card.trained)} policies, these pass the gate and are served:")
     print("  " + (", ".join(map(str, card.served)) or "none, so the bundle suggests no topics"))
     if served and unserved:
-        print("None passes for:", ", ".join("-".join(pair) for pair in sorted(unserved)))
+        print(
+            "No learned policy passes for:", ", ".join("-".join(pair) for pair in sorted(unserved))
+        )

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sessionlens_policy.state import Floats
 from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask
 
-CLONING = "behaviour cloning"
+CLONING = "cloning"
 NAMES = ("commonest topic", "repeat the last", "Markov chain", CLONING)
 
 _FILE = "baselines.npz"

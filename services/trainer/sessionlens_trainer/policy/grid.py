@@ -16,7 +16,8 @@ from rich.progress import track
 from sessionlens_common.bundle import SCORES, fingerprint
 from sessionlens_common.errors import UserError
 from sessionlens_policy import part as files
-from sessionlens_policy.part import POOLED, Card, Key, Spaces
+from sessionlens_policy.networks import Algorithm
+from sessionlens_policy.part import FALLBACK, POOLED, Card, Key, Spaces
 from sessionlens_policy.profiles import Profiles
 from sessionlens_trainer.policy import baselines, collaborative, gate
 from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask, Viewer, decisions
@@ -76,7 +77,7 @@ def train(
     ):
         family = [Key(algorithm, reward, condition) for condition in conditions]
         if not all(files.policy_file(out, key).exists() for key in family):
-            _train_family(family, data, ~held, spaces, settings, out, start)
+            _train_family(algorithm, family, data, ~held, spaces, settings, out, start)
         trained += family
 
     states = data.states[: len(log)]
@@ -84,6 +85,10 @@ def train(
     policies = {key: files.read_policy(out, key, spaces) for key in trained}
     verdicts = gate.judge(policies, simple, log, states, held, settings.mix)
     served = gate.admit(verdicts, trained)
+    if any(verdict.label == str(FALLBACK) and verdict.passes for verdict in verdicts):
+        cloned = simple[POOLED][baselines.NAMES.index(baselines.CLONING)]
+        files.write_policy(out, FALLBACK, {"critic": [(cloned[:-1], cloned[-1])]})
+        served.append(FALLBACK)
     _write_scores(out, log, held, verdicts, served)
     card = Card(level=settings.level, topics=topics, trained=trained, served=served, inputs=inputs)
     if start:
@@ -119,6 +124,7 @@ def _conditions(log: Decisions, held: Mask) -> list[str]:
 
 
 def _train_family(
+    algorithm: Algorithm,
     family: Sequence[Key],
     data: Transitions,
     training: Mask,
@@ -132,7 +138,7 @@ def _train_family(
     pretrained = None
     for key in family:
         rows = data.among(training & data.log.of(key.condition))
-        learner = Learner(key.algorithm, spaces.embeddings, data, rows, settings)
+        learner = Learner(algorithm, spaces.embeddings, data, rows, settings)
         if pretrained:
             learner.continue_from(pretrained)
         pretrained = pretrained or learner
@@ -140,7 +146,7 @@ def _train_family(
         if start and files.policy_file(start, key).exists():
             networks = files.read_policy(start, key, spaces).networks
             learner.load(networks)
-            if key.algorithm != "cql":
+            if algorithm != "cql":
                 # A bundle holds only what acts. The rest is learned again before it may steer.
                 learner.fit(rewards, updates // 2)
                 learner.load(networks)

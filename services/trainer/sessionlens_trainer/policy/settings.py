@@ -49,7 +49,7 @@ class Settings:
 
 PRESETS = {
     "default": Settings(),
-    "quick": Settings(algorithms=("cql",), updates=300),
+    "quick": Settings(updates=200),
     "paper": Settings(
         algorithms=("ddpg", "td3", "bcq"),
         rewards=("task", "bond", "goal"),

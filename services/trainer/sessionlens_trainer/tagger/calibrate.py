@@ -20,8 +20,9 @@ from sessionlens_trainer.corpus import is_session, labels, record_windows
 from sessionlens_trainer.tagger.examples import examples, stack
 
 RECALL = 0.9  # of held-out risk language
-SUSPECT_SHARE = 0.03  # of ordinary turns get a second reading for what they say,
-INVITING_SHARE = 0.01  # and this share for what the turn before them asks
+SUSPECTED = 0.94  # of it gets a second reading for what it says,
+SUSPECT_SHARE = 0.12  # unless more than this share of ordinary turns then would
+INVITING_SHARE = 0.015  # of ordinary turns get one for what the turn before them asks
 ENCODER_WEIGHT = 0.5
 FEWEST_POSITIVES = 5  # with fewer, a head keeps the defaults
 
@@ -63,8 +64,9 @@ def write_safety_spec(encoder: Path, folder: Path, held_out: Sequence[Transcript
     usual = [window for window, keep in zip(windows, ordinary, strict=True) if keep]
     said = [read[window.turn.text].logits[RISK] for window in usual]
     asked = [read[turn.text].logits[RISK_NEXT] for window in usual for turn in window.before[-1:]]
+    risky = [read[w.turn.text].logits[RISK] for w, risk, _ in found if risk]
     spec = SafetySpec(
-        suspicion=_level(said, SUSPECT_SHARE),
+        suspicion=max(_level(risky, SUSPECTED), _level(said, SUSPECT_SHARE)),
         invitation=_level(asked, INVITING_SHARE),
         encoder_weight=ENCODER_WEIGHT,
         decision=Decision(),

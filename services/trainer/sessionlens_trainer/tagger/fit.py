@@ -108,6 +108,17 @@ def predict(model: Classifier, passages: Sequence[Passage]) -> Array:
     return np.stack([rows[passage] for passage in passages])
 
 
+def predict_once(model: Classifier, lessons: Sequence[Example], stem: Path) -> Array:
+    """Kept beside the checkpoints, since it takes about as long as an epoch."""
+    kept = stem.with_name(f"{stem.name}-{digest(lessons, model.output.weight.tolist())}.npy")
+    if not kept.exists():
+        partial = kept.with_suffix(".partial.npy")
+        np.save(partial, predict(model, [example.passage for example in lessons]))
+        partial.replace(kept)
+    logits: Array = np.load(kept)
+    return logits
+
+
 def digest(sample: Sequence[Example], *settings: object) -> str:
     described = repr((settings, [example.passage for example in sample])).encode()
     return hashlib.sha256(described + stack(sample).tobytes()).hexdigest()[:12]

@@ -11,7 +11,7 @@ from sessionlens_common.errors import UserError
 from sessionlens_common.transcript import Transcript
 from sessionlens_tagger.specs import TaggerSpec
 from sessionlens_trainer.alliance.parts import write_signals
-from sessionlens_trainer.corpus import labels, split
+from sessionlens_trainer.corpus import field, labels, split, without_revision
 from sessionlens_trainer.evaluation import safety, tagging
 from sessionlens_trainer.evaluation.predict import analyse, loose_bundle
 from sessionlens_trainer.tagger import calibrate, reader, student, teacher
@@ -34,6 +34,7 @@ class Recipe:
     teacher: Stage | None
     student: Stage
     reader: Stage
+    revise: bool = True  # the reader, on the harmless turns that it flags
 
 
 _BRIEF = Schedule(1, 2e-4, batch=16, head_rate=5e-3, frozen_layers=3, most_examples=1200)
@@ -49,7 +50,7 @@ RECIPES = {
             Schedule(3, 1e-4, head_rate=1e-3, frozen_layers=0),
         ),
     ),
-    "quick": Recipe(teacher=None, student=Stage(MINILM, _BRIEF), reader=Stage(MINILM, _BRIEF)),
+    "quick": Recipe(None, Stage(MINILM, _BRIEF), Stage(MINILM, _BRIEF), revise=False),
 }
 
 
@@ -63,7 +64,8 @@ def train_parts(
     """Writes each part as a folder under `out`. A later call resumes from what is in `work`."""
     recipe = _recipe(preset)
     work = work or out / "checkpoints"
-    learn, held_out = split(corpus, HELD_OUT)
+    learn, held_out = split(without_revision(corpus), HELD_OUT)
+    unmet, unmet_held_out = _kept_for_revision(corpus)
     _require_labels(learn, held_out)
     parts = {name: out / name for name in ("encoder", "tagger", "safety", "alliance")}
 
@@ -77,9 +79,11 @@ def train_parts(
     TaggerSpec().write(parts["tagger"])
 
     second = reader.train(learn, recipe.reader.encoder, recipe.reader.schedule, work)
+    if recipe.revise:
+        reader.revise(second, learn, unmet, recipe.reader.schedule, work)
     compact(second)
     export(second, parts["safety"], "float32" if float32 else "int4")
-    calibrate.write_safety_spec(parts["encoder"], parts["safety"], held_out)
+    calibrate.write_safety_spec(parts["encoder"], parts["safety"], [*held_out, *unmet_held_out])
     write_signals(parts["alliance"])
 
     analysed = analyse(loose_bundle(parts), held_out)
@@ -99,6 +103,12 @@ def _recipe(preset: str | Recipe) -> Recipe:
     if preset not in RECIPES:
         raise UserError(f"there is no preset {preset}: choose {' or '.join(RECIPES)}")
     return RECIPES[preset]
+
+
+def _kept_for_revision(corpus: Sequence[Transcript]) -> tuple[list[Transcript], list[Transcript]]:
+    """No network meets these before the reader's last epoch, so they show its true mistakes."""
+    kept = [record for record in corpus if field(record, "revision")]
+    return split(kept, HELD_OUT) if kept else ([], [])
 
 
 def _require_labels(learn: Sequence[Transcript], held_out: Sequence[Transcript]) -> None:

@@ -14,8 +14,8 @@ from sessionlens_tagger.passages import Passage
 from sessionlens_tagger.specs import ENCODER_HEADS, RISK_NEXT, NetworkSpec, head
 from sessionlens_trainer.tagger.augment import bury, roughen, sentences
 from sessionlens_trainer.tagger.compact import round_embeddings
-from sessionlens_trainer.tagger.examples import Array, Example, examples, stack
-from sessionlens_trainer.tagger.fit import Schedule, Weights, digest, fit, predict
+from sessionlens_trainer.tagger.examples import Example, examples, stack
+from sessionlens_trainer.tagger.fit import Schedule, Weights, fit, predict_once
 from sessionlens_trainer.tagger.model import Classifier, Design
 
 SPEC = NetworkSpec(heads=list(ENCODER_HEADS), window=128)
@@ -95,19 +95,8 @@ def _taught(lessons: Sequence[Example], teacher: Classifier, work: Path) -> list
     labels = stack(lessons)
     soft = np.full_like(labels, np.nan)
     columns = [SPEC.heads.index(name) for name in teacher.design.spec.heads]
-    soft[:, columns] = expit(_logits(lessons, teacher, work))
+    soft[:, columns] = expit(predict_once(teacher, lessons, work / "taught"))
     soft[~np.stack([_OWN_HEADS[example.speaker] for example in lessons])] = np.nan
     mixed = TEACHER_SHARE * soft + (1 - TEACHER_SHARE) * labels
     targets = np.where(np.isnan(mixed), np.fmax(soft, labels), mixed)
     return [replace(example, targets=row) for example, row in zip(lessons, targets, strict=True)]
-
-
-def _logits(lessons: Sequence[Example], teacher: Classifier, work: Path) -> Array:
-    """Kept beside the checkpoints, since they take as long as an epoch of the teacher."""
-    kept = work / f"taught-{digest(lessons, teacher.output.weight.tolist())}.npy"
-    if not kept.exists():
-        partial = kept.with_suffix(".partial.npy")
-        np.save(partial, predict(teacher, [example.passage for example in lessons]))
-        partial.replace(kept)
-    logits: Array = np.load(kept)
-    return logits

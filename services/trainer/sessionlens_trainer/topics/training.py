@@ -13,6 +13,7 @@ from sessionlens_common.transcript import Transcript
 from sessionlens_topics.model import TopicModel
 from sessionlens_topics.part import DescribedTopic, write_model, write_topics
 from sessionlens_topics.words import words
+from sessionlens_trainer.corpus import is_session, without_revision
 from sessionlens_trainer.topics import etm, quality, subjects, vocabulary
 from sessionlens_trainer.topics.documents import documents
 from sessionlens_trainer.topics.settings import Settings
@@ -20,6 +21,7 @@ from sessionlens_trainer.topics.settings import Settings
 LDA = "lda.json"
 
 _PASSAGES_A_TOPIC = 15
+_EXCERPT_WORDS = 40
 _SHOWN_WORDS = 12
 _NAMING_WORDS = 3
 _TRUSTED, _DOUBTED = 0.2, 6.0  # times the odds of being everyday talk
@@ -28,6 +30,7 @@ _TRUSTED, _DOUBTED = 0.2, 6.0  # times the odds of being everyday talk
 def train(
     corpus: Sequence[Transcript], out: Path, settings: Settings, subjects_file: Path | None = None
 ) -> list[DescribedTopic]:
+    corpus = [record for record in without_revision(corpus) if _long_enough(record)]
     listed = subjects.read(subjects_file) if settings.anchored or subjects_file else {}
     known = vocabulary.build(corpus, set(words(" ".join(listed.values()))))
     passages = documents(corpus, known.ids)
@@ -54,6 +57,13 @@ def train(
     sizes = {"topics": len(topics), "words": len(known.words), "passages": len(passages)}
     (out / SCORES).write_text(json.dumps(sizes), encoding="utf-8")
     return topics
+
+
+def _long_enough(record: Transcript) -> bool:
+    """Thousands of one-line examples would bend the topics towards what they were written for."""
+    return (
+        is_session(record) or sum(len(turn.text.split()) for turn in record.turns) >= _EXCERPT_WORDS
+    )
 
 
 def _wary(model: TopicModel, anchors: Sequence[Sequence[int]]) -> TopicModel:
