@@ -9,6 +9,9 @@ from sessionlens_common.catalog import Catalog
 from sessionlens_common.store import Store, schema
 from tests.support import embedded, stack
 
+# Compiling UMAP takes far longer than running it uncompiled on a test's few turns.
+os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

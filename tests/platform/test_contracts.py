@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from contextlib import asynccontextmanager
 
+import numpy as np
 import pytest
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
@@ -25,6 +26,14 @@ EVENTS = [
     TurnEvent(session=f"{n % 3:032x}", index=n, revision=0, bundle="0" * 12, time=1.5)
     for n in range(20)
 ]
+
+
+def depends_on_batch_mates(file):
+    ids = np.random.default_rng(0).integers(1000, 9000, (4, 12))
+    together = {"input_ids": ids, "focus": np.ones(ids.shape, np.float32)}
+    first = {name: rows[:1] for name, rows in together.items()}
+    batch, alone = OnnxBackend().run(file, [together, first])
+    return not np.allclose(batch["logits"][:1], alone["logits"], atol=TOLERANCE)
 
 
 @pytest.fixture(params=["memory", pytest.param("kafka", marks=pytest.mark.platform)])
@@ -139,7 +148,8 @@ def test_the_repository_keeps_each_bundle_and_never_joins_int8_requests(
             (folder / "config.pbtxt").read_text(), model_config_pb2.ModelConfig()
         )
         assert config.backend == runner
-        assert config.HasField("dynamic_batching") == (runner == "python")
+        batched = runner == "python" or not depends_on_batch_mates(model.file)
+        assert config.HasField("dynamic_batching") == batched
         assert (
             config.instance_group[0].kind == model_config_pb2.ModelInstanceGroup.KIND_GPU
         ) == gpu

@@ -39,10 +39,12 @@ def test_a_repair_is_the_client_coming_back_soon_after(later, repaired_at):
     assert [r.repaired_at for r in ruptures(session({3: "X"} | later))] == repaired_at
 
 
-def test_an_episode_is_quoted_by_its_clearest_turn():
+def test_episodes_are_quoted_by_their_clearest_turn_and_the_likeliest_comes_first():
     turns = [
         TurnResult(index=at, speaker="client", text="", codes=["R"], probabilities={"R": chance})
-        for at, chance in enumerate([0.1, 0.9, 0.3])
+        for at, chance in [(0, 0.2), (10, 0.1), (11, 0.9), (12, 0.3)]
     ]
-    [moment] = summarise(turns).moments
-    assert (moment.index, moment.kind, "of 3 turns" in moment.reason) == (1, "risk", True)
+    assert [(moment.index, moment.reason) for moment in summarise(turns).moments] == [
+        (11, "Possible risk language (90%), the clearest of 3 turns"),
+        (0, "Possible risk language (20%)"),
+    ]

@@ -19,7 +19,9 @@ def moments(
         # Its first turn can be a false alarm, which would hide the disclosure behind it.
         clearest = max(episode.turns, key=risk.__getitem__)
         several = f", the clearest of {len(episode.turns)} turns" if len(episode.turns) > 1 else ""
-        found.append(Moment(index=clearest, kind="risk", reason=f"Possible risk language{several}"))
+        reason = f"Possible risk language ({risk[clearest]:.0%}){several}"
+        found.append(Moment(index=clearest, kind="risk", reason=reason))
+    found.sort(key=lambda moment: -risk[moment.index])
     found += [
         Moment(index=turn.index, kind="not-screened", reason="Could not be screened for risk")
         for turn in turns
