@@ -87,10 +87,16 @@ def _replay(clinic: Clinic, parts: dict[str, int], corpora: Sequence[Path]) -> I
 
 
 def _live(clinic: Clinic, parts: dict[str, int], corpora: Sequence[Path]) -> Iterator[Row]:
-    def percentiles() -> tuple[float, float]:
-        found = asyncio.run(live.delays(clinic, conversations(corpora), SESSIONS, TURNS_EACH))
+    def percentiles(sessions: int = SESSIONS) -> tuple[float, float]:
+        found = asyncio.run(live.delays(clinic, conversations(corpora), sessions, TURNS_EACH))
         median, p95 = 1000 * np.percentile(found, [50, 95])
         return median, p95
+
+    median, half = percentiles(SESSIONS // 2)
+    yield Row(
+        f"{SESSIONS // 2} live sessions, turn to suggestion",
+        f"p95 {half:.0f} ms, median {median:.0f} ms",
+    )
 
     before = _cpu(parts)
     median, alone = percentiles()

@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     idle_minutes: float = Field(default=30, gt=0)
     resend_seconds: float = Field(default=10, gt=0)
     bulk_in_flight: int = Field(default=512, ge=1, le=4096)
-    bulk_beside_live: int = Field(default=8, ge=1, le=4096)
+    bulk_beside_live: int = Field(default=4, ge=1, le=4096)
 
     @classmethod
     def load(cls) -> "Settings":
