@@ -143,3 +143,9 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_the_summary_prints_where_output_is_not_utf8(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = run(tmp_path, "demo")
+    assert (done.returncode, "Approach mix" in done.stdout) == (0, True)

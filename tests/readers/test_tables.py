@@ -138,3 +138,8 @@ def test_other_shapes_of_json(document):
 def test_json_without_diarization_has_no_speaker_labels():
     document = {"segments": [{"start": at, "text": text} for _, text, at in TURNS]}
     assert "no speaker labels" in refusal(json.dumps(document), "a.json")
+
+
+def test_times_are_never_taken_for_missing_speech():
+    rows = [["Time", "Speaker"], *([clock(start), who] for who, _, start in TURNS)]
+    assert "no column of speech" in refusal(xlsx(Sheet=rows), "a.xlsx")

@@ -82,8 +82,9 @@ def guess_columns(rows: Rows) -> Columns | None:
     if len(cells) < 2:
         return None
     text = max(cells, key=lambda index: sum(cell.count(" ") for cell in set(cells[index])))
-    if len(set(cells[text])) <= 3 < len(cells[text]):
-        return None
+    worded = sum(any(map(str.isalpha, cell)) for cell in cells[text])
+    if len(set(cells[text])) <= 3 < len(cells[text]) or 2 * worded < len(cells[text]):
+        return None  # labels, times or numbers: the speech is missing
     columns = {"text": text}
     del cells[text]
     for index, column in cells.items():

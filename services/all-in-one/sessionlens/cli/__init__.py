@@ -1,6 +1,7 @@
 """The `sessionlens` command. Each command imports what it needs when it runs, to start fast."""
 
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -62,6 +63,8 @@ def main() -> None:
     # Our matrices are small: a pool of BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # by default, collecting during imports takes a sixth of the start
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a redirect on Windows is not UTF-8
     try:
         app()
     except (UserError, Unavailable) as error:
