@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.common import Cost, Row, cost, take, write_corpus
+from benchmarks.common import ARCHIVE, Cost, Row, cost, take, write_corpus
 from tests.support.stack import COMMAND
 
-ARCHIVE, SESSION = 8000, 400  # turns
+SESSION = 400  # turns
 IN_PYTHON = "import sys, sessionlens; sessionlens.analyze(sys.argv[1])"
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 from benchmarks import live
-from benchmarks.common import Row, conversations, cost, take, write_corpus
+from benchmarks.common import ARCHIVE, Row, conversations, cost, take, write_corpus
 from sessionlens.models import open_bundle
 from sessionlens_gateway.sweep import LIVE_FOR_SECONDS
 from sessionlens_tagger.triton_repository import export
@@ -19,7 +19,7 @@ from tests.support import stack
 from tests.support.clinic import SERVICES, Clinic
 
 SESSIONS, TURNS_EACH = 200, 10
-ARCHIVE, SOAK = 8000, 100_000  # turns
+SOAK = 100_000  # turns
 
 
 def measure(corpora: Sequence[Path], folder: Path) -> Iterator[Row]:

@@ -13,6 +13,7 @@ from sessionlens_common.readers import read_corpus
 from tests.support.stack import ROOT
 
 UNSEEN = (ROOT / "data" / "examples" / "fiction-dev.jsonl",)
+ARCHIVE = 8000  # turns
 
 Turns = list[dict[str, Any]]
 

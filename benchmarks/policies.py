@@ -6,7 +6,6 @@ encoder need not read 440,000 turns. Their words are held too, as the command ho
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -47,7 +46,7 @@ def _train(out: Path) -> None:
         for s in sessions
     ]
     # More algorithms and updates take longer, but no more memory: each is trained in turn.
-    settings = replace(Settings(), algorithms=("cql",), rewards=("bond",), level="personal")
+    settings = Settings(algorithms=("cql",), rewards=("bond",), level="personal")
     shared = spaces.spaces(clinic.embeddings, sessions, settings)
     sessions = [session.with_vectors(shared.shorten) for session in sessions]
     grid.train(sessions, shared, settings, {}, out)

@@ -24,7 +24,7 @@ MISTAKEN_PER_POSITIVE = 0.3
 BURIED_SHARE = 0.15
 
 
-class _Stock:
+class Stock:
     """A corpus's turns: the risky ones, the harmless ones most like them, and the rest."""
 
     def __init__(self, corpus: Sequence[Transcript]) -> None:
@@ -42,9 +42,7 @@ class _Stock:
         return roughen(example, rng)
 
 
-def train(corpus: Sequence[Transcript], encoder: str, schedule: Schedule, work: Path) -> Classifier:
-    stock = _Stock(corpus)
-
+def train(stock: Stock, encoder: str, schedule: Schedule, work: Path) -> Classifier:
     def lessons(rng: random.Random) -> list[Example]:
         drawn = rng.choices(stock.easy, k=int(EASY_PER_POSITIVE * len(stock.positives)))
         return [stock.vary(example, rng) for example in (*stock.positives, *stock.hard, *drawn)]
@@ -56,13 +54,13 @@ def train(corpus: Sequence[Transcript], encoder: str, schedule: Schedule, work: 
 
 def revise(
     model: Classifier,
-    corpus: Sequence[Transcript],
+    stock: Stock,
     unmet: Sequence[Transcript],
     schedule: Schedule,
     work: Path,
 ) -> None:
     """One gentle epoch more, with new turns and with the harmless ones that it gets wrong."""
-    stock, new = _Stock(corpus), examples(unmet, SPEC)
+    new = examples(unmet, SPEC)
     count = int(MISTAKEN_PER_POSITIVE * len(stock.positives))
     mistaken = [
         harmless[at]

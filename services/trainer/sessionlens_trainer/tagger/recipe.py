@@ -78,9 +78,10 @@ def train_parts(
     calibrate.encoder_spec(parts["encoder"], held_out).write(parts["encoder"])
     TaggerSpec().write(parts["tagger"])
 
-    second = reader.train(learn, recipe.reader.encoder, recipe.reader.schedule, work)
+    stock = reader.Stock(learn)
+    second = reader.train(stock, recipe.reader.encoder, recipe.reader.schedule, work)
     if recipe.revise:
-        reader.revise(second, learn, unmet, recipe.reader.schedule, work)
+        reader.revise(second, stock, unmet, recipe.reader.schedule, work)
     compact(second)
     export(second, parts["safety"], "float32" if float32 else "int4")
     calibrate.write_safety_spec(parts["encoder"], parts["safety"], [*held_out, *unmet_held_out])
