@@ -16,6 +16,7 @@ def open_model(path: Path) -> onnxruntime.InferenceSession:
     # A turn is too small to share among threads: they would spin, and cost more than they save.
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it plans afresh for each length, and turns have many
     options.log_severity_level = 4  # its error log can quote input values
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
@@ -28,9 +29,10 @@ class OnnxBackend:
         self._loading = threading.Lock()
 
     def run(self, model: Path, requests: Sequence[Tensors]) -> list[Tensors]:
-        with self._loading:
-            if model not in self._models:
-                self._models[model] = open_model(model)
+        if model not in self._models:  # a model that is loaded never waits for one that is not
+            with self._loading:
+                if model not in self._models:
+                    self._models[model] = open_model(model)
         session = self._models[model]
         names = [output.name for output in session.get_outputs()]
         return [dict(zip(names, session.run(names, feed), strict=True)) for feed in requests]

@@ -12,7 +12,7 @@ from sessionlens_common.outputs import Tags
 from sessionlens_tagger.interventions import THRESHOLD, PaperModel
 from sessionlens_tagger.network import Network, Reading, calibrated
 from sessionlens_tagger.passages import REACH, Passage, awaits_context
-from sessionlens_tagger.safety import Screen
+from sessionlens_tagger.safety import Screen, Signs
 from sessionlens_tagger.specs import Context, EncoderSpec, TaggerSpec, head
 
 
@@ -42,18 +42,21 @@ class Tagger:
 
     def analyse(self, windows: Sequence[Window]) -> list[Tags]:
         read = read_turns(self._encoder, windows)
-        risks = self._screen.probabilities(windows, read)
+        signs = self._screen.signs(read)
+        risks = self._screen.probabilities(windows, signs)
         spoken = [at for at, window in enumerate(windows) if window.turn.speaker == "therapist"]
         paper: dict[int, dict[str, float]] = {}
         if self._paper:
             found = self._paper.probabilities([windows[at] for at in spoken])
             paper = dict(zip(spoken, found, strict=True))
         return [
-            self._tags(window, read[window.turn.text], risks[at], paper.get(at, {}))
-            for at, window in enumerate(windows)
+            self._tags(w, read[w.turn.text], signs[w.turn.text], risks[at], paper.get(at, {}))
+            for at, w in enumerate(windows)
         ]
 
-    def _tags(self, window: Window, reading: Reading, risk: float, paper: dict[str, float]) -> Tags:
+    def _tags(
+        self, window: Window, reading: Reading, signs: Signs, risk: float, paper: dict[str, float]
+    ) -> Tags:
         speaker = window.turn.speaker
         probabilities, codes = {}, []
         for code, name, decision in self._heads[speaker]:
@@ -74,7 +77,7 @@ class Tagger:
             codes=codes,
             probabilities=probabilities,
             provisional=speaker == "therapist" and awaits_context(window, self._context),
-            invites=self._screen.invites(window.turn.text, reading),
+            invites=signs.invites,
             packed_vector=reading.vector.astype(np.float16).tobytes(),
         )
 

@@ -14,6 +14,7 @@ class TritonPythonModel:
     def initialize(self, _arguments: dict[str, str]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False
         options.log_severity_level = 4
         self._model = onnxruntime.InferenceSession(
             Path(__file__).with_name("model.onnx"), options, providers=["CPUExecutionProvider"]

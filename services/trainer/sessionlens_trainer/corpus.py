@@ -30,6 +30,11 @@ def field(record: Transcript, name: str) -> object:
     return (record.model_extra or {}).get(name)
 
 
+def from_store(record: Transcript) -> bool:
+    """Exported from a clinic's store: only the turns that a person looked at have codes."""
+    return field(record, "source") == "store"
+
+
 def labelled_for(record: Transcript) -> frozenset[str]:
     """The codes whose absence from this record's turns means that they do not apply."""
     declared = field(record, "labelled_for")
@@ -58,6 +63,17 @@ def without_revision(corpus: Sequence[Transcript]) -> list[Transcript]:
 def is_session(record: Transcript) -> bool:
     """As against a single turn or exchange, written or cut out as an example."""
     return len(record.turns) >= SHORTEST_SESSION
+
+
+def is_typical(record: Transcript) -> bool:
+    """Whether its labels show how common each code is. People correct the turns that stand out."""
+    return is_session(record) and not from_store(record)
+
+
+def each_once(corpus: Sequence[Transcript]) -> list[Transcript]:
+    """A session that several raters coded, only once: for what learns from the words alone."""
+    keys = ((r.client, r.id) if field(r, "rater") else at for at, r in enumerate(corpus))
+    return list(dict(zip(keys, corpus, strict=True)).values())
 
 
 def group(record: Transcript) -> str:
@@ -113,9 +129,11 @@ def _read(file: Path) -> list[Transcript]:
 def _declare(record: Transcript, inferred: list[str], file: Path) -> Transcript:
     if record.id.startswith(RISK_EXCHANGES):
         inferred = [*INTERVENTIONS, RISK]
+    if from_store(record):  # a correction or a confirmation settles all of that turn's codes
+        inferred = list(CODES)
     declared = field(record, "labelled_for") or inferred
     if declared == "all":
         declared = list(CODES)
     if not isinstance(declared, list) or any(code not in CODES for code in declared):
         raise UserError(f'{file}: labelled_for must be "all" or a list of codes')
-    return record.model_copy(update={"labelled_for": declared, "source": file.stem})
+    return record.model_copy(update={"labelled_for": declared, "file": file.stem})

@@ -16,7 +16,7 @@ from sessionlens_tagger.network import Network
 from sessionlens_tagger.safety import Screen
 from sessionlens_tagger.specs import RISK_NEXT, Decision, EncoderSpec, SafetySpec
 from sessionlens_tagger.tagger import read_turns
-from sessionlens_trainer.corpus import is_session, labels, record_windows
+from sessionlens_trainer.corpus import is_typical, labels, record_windows
 from sessionlens_trainer.tagger.examples import examples, stack
 
 RECALL = 0.9  # of held-out risk language
@@ -30,7 +30,7 @@ FEWEST_POSITIVES = 5  # with fewer, a head keeps the defaults
 def encoder_spec(folder: Path, held_out: Sequence[Transcript]) -> EncoderSpec:
     network = Network(folder, OnnxBackend())
     found = [
-        (e, is_session(record)) for record in held_out for e in examples([record], network.spec)
+        (e, is_typical(record)) for record in held_out for e in examples([record], network.spec)
     ]
     targets, spoken = stack([e for e, _ in found]), np.array([whole for _, whole in found])
     readings = network.read([e.passage for e, _ in found])
@@ -51,7 +51,7 @@ def encoder_spec(folder: Path, held_out: Sequence[Transcript]) -> EncoderSpec:
 
 def write_safety_spec(encoder: Path, folder: Path, held_out: Sequence[Transcript]) -> None:
     found = [
-        (window, labels(record, turn)[RISK], is_session(record))
+        (window, labels(record, turn)[RISK], is_typical(record))
         for record in held_out
         for window, turn in zip(record_windows(record), record.turns, strict=True)
         if RISK in labels(record, turn)
@@ -73,7 +73,8 @@ def write_safety_spec(encoder: Path, folder: Path, held_out: Sequence[Transcript
     )
     spec.write(folder)
 
-    logits = np.array(Screen(folder, backend).logits(windows, read), float)
+    screen = Screen(folder, backend)
+    logits = np.array(screen.logits(windows, screen.signs(read)), float)
     reread = ~np.isnan(logits)
     spec.decision = platt(logits[reread], truth[reread], spoken[reread])
     caught = np.sort(logits[reread & truth])[::-1][: int(np.ceil(RECALL * truth.sum()))]
