@@ -80,7 +80,7 @@ def test_the_closest_served_policy_is_chosen(clinic, sessions, tmp_path):
     bond, anxious_bond = Key("cql", "bond", POOLED), Key("td3", "bond", "anxiety")
     anxious = Key("bcq", "overall", "anxiety")
     write_card(tmp_path, card.model_copy(update={"served": [bond, anxious_bond, anxious]}))
-    choose = Ranker(tmp_path).choose
+    choose = Ranker(tmp_path).card.choose
     assert choose(Setting(condition=" Anxiety ", emphasis="bond")) == anxious_bond
     assert choose(Setting(condition="../grief", emphasis="bond")) == bond
     assert choose(Setting(condition="anxiety", emphasis="goal")) == anxious
@@ -95,7 +95,7 @@ def test_cloning_serves_only_where_no_learned_policy_may(clinic, sessions, tmp_p
     bond = Key("cql", "bond", POOLED)
     write_card(tmp_path, card.model_copy(update={"served": [FALLBACK, bond]}))
     ranker, goal = Ranker(tmp_path), Setting(emphasis="goal")
-    assert (ranker.choose(Setting()), ranker.choose(goal)) == (bond, FALLBACK)
+    assert (ranker.card.choose(Setting()), ranker.card.choose(goal)) == (bond, FALLBACK)
     turns = sessions[0].turns
     stays = [
         ranker.rank(FALLBACK, turns[: at + 1], goal)[0] == turns[at].topic for at in range(0, 80, 2)

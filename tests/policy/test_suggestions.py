@@ -16,14 +16,14 @@ from sessionlens_policy.examples import Examples, write_examples
 from sessionlens_policy.part import read_card, write_card
 from sessionlens_policy.recommender import Recommender
 from sessionlens_topics.labeler import Labeler
-from sessionlens_trainer import corpus
-from sessionlens_trainer.policy.sessions import analyse, analysers
+from sessionlens_trainer import analysis, corpus
+from sessionlens_trainer.policy.sessions import analysers
 from tests.policy.support import EXAMPLES
 
 
 @pytest.fixture(scope="module")
 def turns(starter):
-    return analyse(analysers(starter), corpus.load([EXAMPLES / "fiction-dev.jsonl"])[0])
+    return analysis.run(analysers(starter), corpus.load([EXAMPLES / "fiction-dev.jsonl"])[0])
 
 
 def client_windows(turns, setting=None):

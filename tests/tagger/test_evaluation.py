@@ -37,7 +37,7 @@ def analysed(gold, predicted=None, speaker="therapist", bond=0.0, **fields):
         )
         for at, codes in enumerate(predicted or gold)
     ]
-    return Analysed(Transcript(turns=turns, source="file", **fields), results)
+    return Analysed(Transcript(turns=turns, file="file", **fields), results)
 
 
 codes = st.sets(st.sampled_from(list(INTERVENTIONS)), max_size=2)

@@ -15,14 +15,13 @@ from sessionlens_tagger.passages import Passage
 from sessionlens_tagger.specs import NetworkSpec
 from sessionlens_tagger.tagger import Tagger
 from sessionlens_trainer.evaluation.predict import loose_bundle
-from sessionlens_trainer.tagger import train_parts
 from sessionlens_trainer.tagger.augment import bury
 from sessionlens_trainer.tagger.calibrate import platt
 from sessionlens_trainer.tagger.examples import Example, examples
 from sessionlens_trainer.tagger.export import export
 from sessionlens_trainer.tagger.fit import Schedule, Weights, fit, masked_loss, predict
 from sessionlens_trainer.tagger.model import Classifier, Design
-from sessionlens_trainer.tagger.recipe import Recipe, Stage
+from sessionlens_trainer.tagger.recipe import Recipe, Stage, train_parts
 from tests.tagger.support import CLIENT, THERAPIST, tag, tiny_encoder, toy_corpus
 
 SPEC = NetworkSpec(heads=["PE", "CB", "R"], window=8)

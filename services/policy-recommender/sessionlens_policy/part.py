@@ -1,16 +1,18 @@
 """The files of a bundle's `policy` part."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
+from sessionlens_common.analyser import Setting
 from sessionlens_common.bundle import SCORES, Bundle
-from sessionlens_common.codes import Scale
+from sessionlens_common.codes import SCALES, Scale
 from sessionlens_policy.networks import Layers, Method, Policy
 from sessionlens_policy.state import Floats, Level
 
@@ -42,6 +44,23 @@ class Card(BaseModel):
     trained: list[Key]
     served: list[Key]  # those that passed the gate: one for a reward and condition, and FALLBACK
     inputs: dict[str, dict[str, str]]  # part -> checksums
+
+    @property
+    def learned(self) -> dict[tuple[Reward, str], Key]:
+        """The served policies by reward and condition. The fallback stands in for none of them."""
+        return {(key.reward, key.condition): key for key in self.served if key != FALLBACK}
+
+    def choose(self, setting: Setting) -> Key | None:
+        """The closest policy that passed the gate. Emphasis is kept longer than condition."""
+        # With no emphasis, any scale will do. With one, another scale's policy would mislead.
+        rewards: Sequence[Reward] = ("overall", *SCALES)
+        if setting.emphasis:
+            rewards = (setting.emphasis, "overall")
+        learned = self.learned
+        for wanted in product(rewards, (condition_key(setting.condition), POOLED)):
+            if wanted in learned:
+                return learned[wanted]
+        return FALLBACK if FALLBACK in self.served else None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Picks the policy for a session, and ranks the topics with it."""
+"""Ranks the topics with one of a part's policies."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,18 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from sessionlens_common.analyser import Setting
-from sessionlens_common.codes import SCALES
 from sessionlens_policy.networks import Policy
-from sessionlens_policy.part import (
-    FALLBACK,
-    POOLED,
-    Key,
-    Reward,
-    condition_key,
-    read_card,
-    read_policy,
-    read_spaces,
-)
+from sessionlens_policy.part import Key, read_card, read_policy, read_spaces
 from sessionlens_policy.profiles import Profiles
 from sessionlens_policy.state import Reading, state
 
@@ -28,22 +18,7 @@ class Ranker:
         self.spaces = read_spaces(part)
         self._part = part
         self._profiles = Profiles.read(part, self.card.topics)
-        self._served = {
-            (key.reward, key.condition): key for key in self.card.served if key != FALLBACK
-        }
         self._loaded: dict[Key, Policy] = {}
-
-    def choose(self, setting: Setting) -> Key | None:
-        """The closest policy that passed the gate. Emphasis is kept longer than condition."""
-        # With no emphasis, any scale will do. With one, another scale's policy would mislead.
-        rewards: Sequence[Reward] = ("overall", *SCALES)
-        if setting.emphasis:
-            rewards = (setting.emphasis, "overall")
-        for reward in rewards:
-            for condition in (condition_key(setting.condition), POOLED):
-                if key := self._served.get((reward, condition)):
-                    return key
-        return FALLBACK if FALLBACK in self.card.served else None
 
     def rank(self, key: Key, frame: Sequence[Reading], setting: Setting) -> list[int]:
         """Every topic id, best first."""

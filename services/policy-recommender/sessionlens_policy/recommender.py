@@ -49,7 +49,7 @@ class Recommender:
         ]
 
     def _advise(self, frame: Sequence[Reading], setting: Setting) -> Advice:
-        key = self._ranker.choose(setting)
+        key = self._ranker.card.choose(setting)
         if key is None:
             return Advice(withheld="no-policy")
         best, *others = self._ranker.rank(key, frame, setting)

@@ -15,6 +15,8 @@ COLUMNS = {
     "codes": ("code", "labels", "label", "items", "multi items"),
     "client": ("client id", "patient", "patient id"),
     "rater": ("rater id", "coder", "coder id"),
+    "therapist": ("therapist id",),
+    "condition": ("diagnosis", "disorder"),
 }
 SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("therapist", "counselor", "counsellor", "clinician", "t"), "therapist"),
@@ -50,14 +52,25 @@ def read_labelled(path: Path) -> list[Transcript]:
                 client, session, rater = key
                 fields = {"id": session, "client": client or None, "rater": rater}
                 records[key] = Transcript.model_validate({**fields, "turns": []})
-            records[key].turns.append(_turn(row))
-            if len(records[key].turns) > MAX_TURNS:
+            record = records[key]
+            record.therapist = record.therapist or row.get("therapist") or None
+            record.condition = record.condition or row.get("condition") or None
+            record.turns.append(_turn(row))
+            if len(record.turns) > MAX_TURNS:
                 raise UserError(f"the session has more than {MAX_TURNS:,} turns")
         except UserError as error:
             raise UserError(f"{path.name}, row {number}: {error}") from None
     if not records:
         raise UserError(f"{path.name} has no rows below its header")
-    return list(records.values())
+    return _with_conditions(list(records.values()))
+
+
+def _with_conditions(records: list[Transcript]) -> list[Transcript]:
+    """A condition is often written only beside a client's first session."""
+    known = {r.client or r.id: r.condition for r in reversed(records) if r.condition}
+    for record in records:
+        record.condition = record.condition or known.get(record.client or record.id)
+    return records
 
 
 def _key(row: Row, above: tuple[str, str, str]) -> tuple[str, str, str]:

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from sessionlens.cli import train_policy, train_tagger
-from sessionlens.cli.bundles import Out, checkpoints, new_bundle
+from sessionlens.cli import train_policy, train_split, train_tagger
+from sessionlens.cli.bundles import Out, new_bundle
 
 app = typer.Typer(
     help="Train models into a new bundle.", no_args_is_help=True, rich_markup_mode=None
@@ -23,16 +23,21 @@ def everything(
 ) -> None:
     """Train every model. After an interruption, the same command resumes."""
     from sessionlens_common.bundle import require_free
-    from sessionlens_trainer import policy, tagger, topics
+    from sessionlens_trainer import policy, topics
     from sessionlens_trainer.corpus import load
 
     require_free(out)
-    records, parts = load(corpus), dict[str, Path]()
-    with checkpoints(out) as work, new_bundle(parts, out) as scratch:
+    records = load(corpus)
+
+    from sessionlens_trainer.tagger.recipe import train_parts
+
+    with new_bundle(None, out) as draft:
         # Topics first: they are quick, and are the first to find a corpus too small.
-        parts["topics"] = topics.train_part(records, scratch / "topics", preset)
-        parts |= tagger.train_parts(records, scratch / "tagger", preset, work)
-        parts["policy"] = policy.train_part(records, parts, scratch / "policy", preset)
+        draft.add("topics", topics.train_part(records, draft.scratch / "topics", preset), records)
+        for name, folder in train_parts(records, draft.scratch, preset, draft.networks).items():
+            draft.add(name, folder, () if name == "alliance" else records)  # its weights are fixed
+        policy.train_part(records, draft.parts, draft.policies, preset)
+        draft.add("policy", draft.policies, records)
 
 
 for command in (
@@ -43,5 +48,6 @@ for command in (
     train_policy.feedback,
     train_policy.rename_topic,
     train_policy.simulate,
+    train_split.split,
 ):
     app.command()(command)

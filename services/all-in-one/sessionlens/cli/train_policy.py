@@ -2,9 +2,6 @@
 
 import json
 import math
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,8 +11,10 @@ from sessionlens.cli.bundles import Base, Out, base_bundle, new_bundle
 from sessionlens_common.errors import UserError
 
 if TYPE_CHECKING:
-    from sessionlens_common.bundle import Bundle
     from sessionlens_policy.part import Card
+
+# The parts that read the sessions for a policy.
+READERS = ("encoder", "tagger", "alliance", "topics")
 
 Corpus = Annotated[list[Path], typer.Argument(help="Corpus files, or their folders.")]
 Preset = Annotated[
@@ -42,20 +41,19 @@ def topics(
     ] = None,
 ) -> None:
     """Train the topic model. The policies then need training again."""
-    from sessionlens_trainer.corpus import load
+    from sessionlens_trainer.corpus import each_once, load
     from sessionlens_trainer.topics.presets import choose
     from sessionlens_trainer.topics.settings import PRESETS
 
-    parts, records = base_bundle(models, out).parts, load(corpus)
+    base, records = base_bundle(models, out), each_once(load(corpus))
 
     from sessionlens_trainer.topics.training import train
 
-    with new_bundle(parts, out) as scratch:
-        parts["topics"] = scratch / "topics"
-        for topic in train(
-            records, parts["topics"], choose(PRESETS, preset, topics=count), subjects
-        ):
+    with new_bundle(base, out) as draft:
+        folder = draft.scratch / "topics"
+        for topic in train(records, folder, choose(PRESETS, preset, topics=count), subjects):
             print(f"{topic.id:2} {topic.name}: {' '.join(topic.words[:8])}")
+        draft.add("topics", folder, records)
     print(f"It suggests no topics until you run `sessionlens train policy --models {out}`.")
 
 
@@ -66,13 +64,10 @@ def rename_topic(
     models: Base = None,
 ) -> None:
     """Give a topic another name. Labels, policies and ratings stay valid."""
-    from sessionlens_trainer.topics.revising import inherit, rename
+    from sessionlens_trainer.topics.revising import rename
 
-    bundle = base_bundle(models, out)
-    parts = bundle.parts
-    with new_bundle(parts, out) as scratch:
-        parts["topics"] = inherit(bundle, scratch / "topics")
-        rename(parts["topics"], topic, name)
+    with new_bundle(base_bundle(models, out), out) as draft:
+        rename(draft.parts["topics"], topic, name)  # the draft's own copy
 
 
 def policy(
@@ -111,13 +106,14 @@ def policy(
 
     from sessionlens_trainer.policy.training import train
 
-    with _new_policies(bundle, out) as work:
-        _say_served(train(records, bundle, work, settings, approved))
+    with new_bundle(bundle, out) as draft:
+        _say_served(train(records, bundle, draft.policies, settings, approved))
+        draft.add("policy", draft.policies, [*records, *approved], READERS)
 
 
 def feedback(
     corpus: Annotated[
-        list[Path], typer.Argument(help="Exported ratings, and any other sessions to learn from.")
+        list[Path], typer.Argument(help="An exported corpus, and any others to learn from.")
     ],
     out: Out = Path("models"),
     models: Base = None,
@@ -141,8 +137,9 @@ def feedback(
 
     from sessionlens_trainer.policy.feedback import update
 
-    with _new_policies(bundle, out) as work:
-        done = update(records, bundle, work, settings)
+    with new_bundle(bundle, out) as draft:
+        done = update(records, bundle, draft.policies, settings)
+        draft.add("policy", draft.policies, records, (*READERS, "policy"))
         print(f"Read {done.used} ratings, and left out {done.foreign} of other topic models.")
         _say_served(done.card)
 
@@ -176,33 +173,11 @@ def _checked(mix: tuple[float, float, float] | None) -> tuple[float, float, floa
     return mix
 
 
-@contextmanager
-def _new_policies(bundle: "Bundle", out: Path) -> Iterator[Path]:
-    """Gives a folder to train into, beside the new bundle, where an interruption leaves it."""
-    from sessionlens_trainer.topics.revising import inherit
-
-    work = out.resolve().with_name(f"{out.resolve().name}.unfinished-policies")
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"cannot write {work}: {error.strerror}") from None
-    parts = bundle.parts | {"policy": work}
-    try:
-        with new_bundle(parts, out) as scratch:
-            yield work
-            parts["topics"] = inherit(bundle, scratch / "topics")
-        shutil.rmtree(work)
-    finally:
-        if work.exists() and not any(work.iterdir()):
-            work.rmdir()
-
-
 def _say_served(card: "Card") -> None:
-    served = {(key.reward, key.condition) for key in card.served if key in card.trained}
-    unserved = {(key.reward, key.condition) for key in card.trained} - served
+    unserved = {(key.reward, key.condition) for key in card.trained} - card.learned.keys()
     print(f"Of {len(card.trained)} policies, these pass the gate and are served:")
     print("  " + (", ".join(map(str, card.served)) or "none, so the bundle suggests no topics"))
-    if served and unserved:
+    if card.learned and unserved:
         print(
             "No learned policy passes for:", ", ".join("-".join(pair) for pair in sorted(unserved))
         )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from sessionlens.cli.bundles import Base, Out, base_bundle, checkpoints, new_bundle
+from sessionlens.cli.bundles import Base, Out, base_bundle, new_bundle
 from sessionlens_common.errors import UserError
 
 
@@ -40,24 +40,25 @@ def tagger(
     """Learn the intervention codes. After an interruption, the same command resumes."""
     from sessionlens_trainer.corpus import load
 
-    parts, records = base_bundle(models, out).parts, load(corpus)
+    base, records = base_bundle(models, out), load(corpus)
 
     from sessionlens_trainer.evaluation.report import show
     from sessionlens_trainer.tagger import paper
 
-    with checkpoints(out) as work, new_bundle(parts, out) as scratch:
-        usual = paper.PROTOCOLS[preset]
-        protocol = paper.Protocol(
-            encoder or usual.encoder,
-            replace(usual.schedule, epochs=epochs or usual.schedule.epochs),
-            seeds or usual.seeds,
-            paradigm or usual.paradigm,
-            context or usual.context,
-        )
-        parts["tagger"] = scratch / "tagger"
+    usual = paper.PROTOCOLS[preset]
+    protocol = paper.Protocol(
+        encoder or usual.encoder,
+        replace(usual.schedule, epochs=epochs or usual.schedule.epochs),
+        seeds or usual.seeds,
+        paradigm or usual.paradigm,
+        context or usual.context,
+    )
+    with new_bundle(base, out) as draft:
+        folder = draft.scratch / "tagger"
         show(
-            {"On the test clients": paper.train(records, protocol, parts["tagger"], work, float32)}
+            {"On the test clients": paper.train(records, protocol, folder, draft.networks, float32)}
         )
+        draft.add("tagger", folder, records)
 
 
 def alliance(
@@ -77,18 +78,20 @@ def alliance(
     """Choose how alliance is scored."""
     from sessionlens_trainer.alliance import parts as methods
     from sessionlens_trainer.alliance.inventory import OWN, read_inventory
-    from sessionlens_trainer.corpus import load
+    from sessionlens_trainer.corpus import each_once, load
 
     if inventory and method == "signals":
         raise UserError("--inventory needs --method inventory-doc2vec or inventory-encoder")
     if bool(corpus) != (method == "inventory-doc2vec"):
         raise UserError("give a corpus with --method inventory-doc2vec, and only with that")
-    parts, statements = base_bundle(models, out).parts, read_inventory(inventory or OWN)
-    with new_bundle(parts, out) as scratch:
-        parts["alliance"] = folder = scratch / "alliance"
-        if corpus:
-            methods.write_doc2vec_inventory(folder, statements, load(corpus))
+    base, statements = base_bundle(models, out), read_inventory(inventory or OWN)
+    records = each_once(load(corpus or []))
+    with new_bundle(base, out) as draft:
+        folder = draft.scratch / "alliance"
+        if method == "inventory-doc2vec":
+            methods.write_doc2vec_inventory(folder, statements, records)
         elif method == "inventory-encoder":
-            methods.write_encoder_inventory(folder, statements, parts["encoder"])
+            methods.write_encoder_inventory(folder, statements, base.parts["encoder"])
         else:
             methods.write_signals(folder)
+        draft.add("alliance", folder, records, ["encoder"] if method == "inventory-encoder" else [])

@@ -41,7 +41,7 @@ def ratings(analysed: Sequence[Analysed]) -> Table:
 def lengths(analysed: Sequence[Analysed]) -> Table:
     """Spearman correlations, which should be small."""
     table = {}
-    for name, own in by_field([a for a in analysed if is_session(a.record)], "source").items():
+    for name, own in by_field([a for a in analysed if is_session(a.record)], "file").items():
         overall, turns, words, unsure = _describe(own).T
         if len(own) >= 5:
             table[name] = {

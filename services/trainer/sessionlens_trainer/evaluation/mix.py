@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sessionlens_trainer.corpus import is_session
+from sessionlens_trainer.corpus import is_typical
 from sessionlens_trainer.evaluation.predict import Analysed
 from sessionlens_trainer.evaluation.tables import Table, figure
 from sessionlens_trainer.evaluation.tagging import coded, sources
@@ -13,7 +13,7 @@ from sessionlens_trainer.evaluation.tagging import coded, sources
 def agreement(analysed: Sequence[Analysed]) -> Table:
     """No Code is left out: it is the commonest class everywhere, and would flatter the match."""
     table = {}
-    for name, own in sources([one for one in analysed if is_session(one.record)]).items():
+    for name, own in sources([one for one in analysed if is_typical(one.record)]).items():
         sessions = coded(own)
         gold = np.array([session.gold[:, :-1].mean(0) for session in sessions])
         predicted = np.array([session.predicted[:, :-1].mean(0) for session in sessions])

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessionlens_alliance.scorer import Scorer
+from sessionlens_common.analyser import Analyser, Spoken
 from sessionlens_common.bundle import FORMAT, Bundle, Manifest, Part
 from sessionlens_common.onnx import OnnxBackend
-from sessionlens_common.outputs import Tags
+from sessionlens_common.outputs import Scores, Tags
 from sessionlens_common.results import TurnResult
 from sessionlens_common.transcript import Transcript
 from sessionlens_tagger.tagger import Tagger
-from sessionlens_trainer.corpus import field, labels, record_windows
+from sessionlens_trainer import analysis
+from sessionlens_trainer.corpus import field, labels
 
 
 @dataclass(frozen=True)
@@ -26,25 +28,19 @@ class Analysed:
 
 
 def analyse(bundle: Bundle, records: Iterable[Transcript]) -> list[Analysed]:
-    tagger, scorer = Tagger(bundle, OnnxBackend()), Scorer(bundle)
-    found = []
-    for record in records:
-        windows = record_windows(record)
-        for window, tags in zip(windows, tagger.analyse(windows), strict=True):
-            window.turn.outputs[Tags] = tags
-        turns = [
-            TurnResult(
-                index=window.turn.index,
-                speaker=window.turn.speaker,
-                text=window.turn.text,
-                codes=window.turn[Tags].codes,
-                probabilities=window.turn[Tags].probabilities,
-                alliance=scores.alliance,
-            )
-            for window, scores in zip(windows, scorer.analyse(windows), strict=True)
-        ]
-        found.append(Analysed(record, turns))
-    return found
+    readers: list[Analyser] = [Tagger(bundle, OnnxBackend()), Scorer(bundle)]
+    return [Analysed(r, list(map(_result, analysis.run(readers, r)))) for r in records]
+
+
+def _result(turn: Spoken) -> TurnResult:
+    return TurnResult(
+        index=turn.index,
+        speaker=turn.speaker,
+        text=turn.text,
+        codes=turn[Tags].codes,
+        probabilities=turn[Tags].probabilities,
+        alliance=turn[Scores].alliance,
+    )
 
 
 def by_field(analysed: Sequence[Analysed], name: str) -> dict[str, list[Analysed]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sessionlens_common.bundle import Bundle
 from sessionlens_common.codes import RISK
 from sessionlens_common.transcript import Transcript
-from sessionlens_trainer.corpus import is_session
+from sessionlens_trainer.corpus import is_typical
 from sessionlens_trainer.evaluation.predict import Analysed, analyse, by_field
 from sessionlens_trainer.evaluation.tables import Row, Table, figure, proportion
 
@@ -29,7 +29,7 @@ def overall(analysed: Sequence[Analysed]) -> Table:
 def turns(analysed: Sequence[Analysed]) -> Table:
     """For each file, and for each `kind` of example in it."""
     table: Table = {}
-    for source, own in by_field(analysed, "source").items():
+    for source, own in by_field(analysed, "file").items():
         kinds = {f"{source}, {kind}": some for kind, some in by_field(own, "kind").items()}
         for name, some in ({source: own} | kinds).items():
             table |= {f"{name}: {measure}": row for measure, row in overall(some).items()}
@@ -53,10 +53,10 @@ def ordinary_sessions(analysed: Sequence[Analysed]) -> Table:
     ordinary = [
         one
         for one in analysed
-        if is_session(one.record)
+        if is_typical(one.record)
         and {known[RISK] for known, _ in one.pairs() if RISK in known} == {False}
     ]
-    files = by_field(ordinary, "source")
+    files = by_field(ordinary, "file")
     return {name: _flags(own) for name, own in (files | {"all": ordinary}).items() if own}
 
 

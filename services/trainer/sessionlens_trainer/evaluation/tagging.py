@@ -86,7 +86,7 @@ def overall(analysed: Sequence[Analysed]) -> Row:
 
 def sources(analysed: Sequence[Analysed]) -> dict[str, Sequence[Analysed]]:
     """Each file that is labelled for interventions and, if there are several, all together."""
-    files = {name: own for name, own in by_field(analysed, "source").items() if coded(own)}
+    files = {name: own for name, own in by_field(analysed, "file").items() if coded(own)}
     return {**files, "all": analysed} if len(files) > 1 else {**files}
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from sessionlens_policy.networks import Layers
 from sessionlens_policy.state import Floats
 from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask
 
@@ -43,6 +44,12 @@ def clone(states: Floats, actions: Ints, topics: int, weights: Floats | None = N
         # With two classes, scikit-learn gives the second one's logit alone.
         matrix[:, chosen[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
     return matrix
+
+
+def as_networks(matrices: Floats) -> dict[str, Layers]:
+    """Cloning, out of what `fit` gives, in the form that a policy is served in."""
+    cloned = matrices[NAMES.index(CLONING)]
+    return {"critic": [(cloned[:-1], cloned[-1])]}
 
 
 def scores(matrix: Floats, states: Floats) -> Floats:

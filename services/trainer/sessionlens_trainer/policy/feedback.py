@@ -41,7 +41,7 @@ def update(corpus: Sequence[Transcript], bundle: Bundle, out: Path, settings: Se
     if not used:
         raise UserError(
             f"no whole session here has ratings of this bundle's topics (model_version"
-            f" {bundle.version}): export some with `sessionlens export-ratings`"
+            f" {bundle.version}): export some with `sessionlens export-corpus`"
         )
     rated = {topic for record in records if usable(record) for topic in _rated_topics(record)}
     if not rated <= set(range(before.topics)):

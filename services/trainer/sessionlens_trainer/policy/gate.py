@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sessionlens_policy.networks import Policy
-from sessionlens_policy.part import Key, Reward
+from sessionlens_policy.part import FALLBACK, Key, Reward
 from sessionlens_policy.state import Floats
 from sessionlens_trainer.policy import baselines
 from sessionlens_trainer.policy.decisions import Decisions, Ints, Mask
@@ -93,7 +93,7 @@ def judge(
 
 
 def admit(verdicts: Sequence[Verdict], trained: Sequence[Key]) -> list[Key]:
-    """For each reward and condition, the best policy that passes.
+    """For each reward and condition, the best policy that passes; and the fallback, if it does.
 
     Best is the highest lower bound on the gain over cloning: the highest mean would favour
     whichever policy strays furthest from the data, since its estimate is the noisiest.
@@ -104,7 +104,8 @@ def admit(verdicts: Sequence[Verdict], trained: Sequence[Key]) -> list[Key]:
         key = keys.get(verdict.label)
         if key and verdict.passes:
             best[key.reward, key.condition] = key
-    return sorted(best.values())
+    passed = {verdict.label for verdict in verdicts if verdict.passes}
+    return sorted(best.values()) + ([FALLBACK] if str(FALLBACK) in passed else [])
 
 
 def _assured_gain(verdict: Verdict) -> float:

@@ -85,10 +85,8 @@ def train(
     policies = {key: files.read_policy(out, key, spaces) for key in trained}
     verdicts = gate.judge(policies, simple, log, states, held, settings.mix)
     served = gate.admit(verdicts, trained)
-    if any(verdict.label == str(FALLBACK) and verdict.passes for verdict in verdicts):
-        cloned = simple[POOLED][baselines.NAMES.index(baselines.CLONING)]
-        files.write_policy(out, FALLBACK, {"critic": [(cloned[:-1], cloned[-1])]})
-        served.append(FALLBACK)
+    if FALLBACK in served:
+        files.write_policy(out, FALLBACK, baselines.as_networks(simple[POOLED]))
     _write_scores(out, log, held, verdicts, served)
     card = Card(level=settings.level, topics=topics, trained=trained, served=served, inputs=inputs)
     if start:

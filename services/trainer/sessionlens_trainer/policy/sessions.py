@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import track
 
 from sessionlens_alliance.scorer import Scorer
-from sessionlens_common.analyser import Analyser, Setting, Spoken, windows
+from sessionlens_common.analyser import Analyser, Setting
 from sessionlens_common.bundle import Bundle
 from sessionlens_common.errors import UserError
 from sessionlens_common.onnx import OnnxBackend
@@ -17,6 +17,8 @@ from sessionlens_policy.part import read_card, read_spaces, stale
 from sessionlens_policy.state import Floats, Reading, read
 from sessionlens_tagger.tagger import Tagger
 from sessionlens_topics.labeler import Labeler
+from sessionlens_trainer import analysis
+from sessionlens_trainer.corpus import each_once
 
 LEAST_TURNS = 10
 
@@ -45,7 +47,7 @@ def whole_sessions(corpus: Sequence[Transcript]) -> list[Transcript]:
     """The records that are conversations and not excerpts, each client's in the order held."""
     whole = [
         record
-        for record in corpus
+        for record in each_once(corpus)
         if len(record.turns) >= LEAST_TURNS
         and any(first.speaker != second.speaker for first, second in pairwise(record.turns))
     ]
@@ -79,18 +81,9 @@ def analysers(bundle: Bundle) -> list[Analyser]:
     return [Tagger(bundle, OnnxBackend()), Scorer(bundle), Labeler(bundle)]
 
 
-def analyse(readers: Sequence[Analyser], record: Transcript) -> list[Spoken]:
-    turns = [Spoken(at, turn.speaker, turn.text) for at, turn in enumerate(record.turns)]
-    for analyser in readers:
-        outputs = analyser.analyse(windows(Setting(), turns, analyser.before, analyser.after))
-        for turn, output in zip(turns, outputs, strict=True):
-            turn.outputs[type(output)] = output
-    return turns
-
-
 def _observe(readers: Sequence[Analyser], record: Transcript) -> Session:
     setting = Setting(record.client, record.therapist, record.condition)
-    turns = analyse(readers, record)
+    turns = analysis.run(readers, record)
     ratings = {
         at: turn.rating
         for at, turn in enumerate(record.turns)

@@ -86,7 +86,7 @@ def run(trial: Trial, seed: int) -> Outcome:
 
 def _serving(ranker: Ranker, clinic: Clinic) -> Choice:
     def choose(turns: Sequence[Reading], setting: Setting) -> int:
-        key = ranker.choose(setting)
+        key = ranker.card.choose(setting)
         return ranker.rank(key, turns, setting)[0] if key else clinic.habit(turns, setting)
 
     return choose
