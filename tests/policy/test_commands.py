@@ -1,6 +1,8 @@
 """A clinic's way through the commands: train, rename, rate, update, evaluate."""
 
 import json
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -16,8 +18,9 @@ from sessionlens_topics.labeler import Labeler
 from sessionlens_trainer import corpus
 from sessionlens_trainer.policy import spaces
 from sessionlens_trainer.policy.sessions import observe
-from sessionlens_trainer.policy.settings import Settings
+from sessionlens_trainer.policy.settings import PRESETS, Settings
 from tests.policy.support import EXAMPLES
+from tests.tagger.support import as_exported, reading_once, trained_on, write_corpus
 
 APPROVED = "Which of your cousins and nieces would come to a family picnic?"
 
@@ -26,22 +29,25 @@ def train(*arguments):
     return CliRunner().invoke(app, ["train", *map(str, arguments)], catch_exceptions=False).output
 
 
-def write(path, records):
-    path.write_text("".join(f"{record.model_dump_json()}\n" for record in records))
-    return path
-
-
 def rated(records, version, topic=1):
-    copies = [record.model_copy(update={"model_version": version}, deep=True) for record in records]
+    copies = [as_exported(r).model_copy(update={"model_version": version}) for r in records]
     for record in copies:
         first = next(turn for turn in record.turns if turn.speaker == "client")
         first.rating = Rating(topic=topic, useful=True)
     return copies
 
 
+@pytest.fixture(scope="module", autouse=True)
+def briefly():
+    with reading_once(), patch.dict(PRESETS, quick=replace(PRESETS["quick"], updates=40)):
+        yield
+
+
 @pytest.fixture(scope="module")
 def records():
-    return corpus.load([EXAMPLES / "fiction.jsonl"])[:21]
+    """The last one is from a clinic's store."""
+    *usual, last = corpus.load([EXAMPLES / "fiction.jsonl"])[:21]
+    return [*usual, as_exported(last)]
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +59,7 @@ def trained(records, tmp_path_factory):
     ]
     (folder / "approved.jsonl").write_text(json.dumps({"turns": turns}))
     train(
-        *("policy", write(folder / "corpus.jsonl", records), "--out", folder / "bundle"),
+        *("policy", write_corpus(folder / "corpus.jsonl", records), "--out", folder / "bundle"),
         *("--algorithm", "cql"),
         *("--preset", "quick", "--level", "personal", "--examples", folder / "approved.jsonl"),
     )
@@ -65,6 +71,8 @@ def test_training_replaces_the_policies_and_adds_only_approved_words(starter, tr
     for name in starter.parts.keys() - {"policy", "topics"}:
         assert fingerprint(trained.parts[name]) == fingerprint(starter.parts[name])
     assert read_card(trained.parts["policy"]).level == "personal"
+    assert trained_on(trained.path) == {"policy": [records[-1].id]}
+    assert len({folder.stat().st_mode for folder in trained.parts.values()}) == 1
     assert Recommender(trained).problem is None
 
     def examples(bundle):
@@ -81,11 +89,16 @@ def test_a_renamed_topic_keeps_its_policies_and_its_ratings(trained, records, tm
     assert Recommender(named).problem is None
 
     ratings = [*rated(records[:3], trained.version), *rated(records[3:5], "another")]
-    files = write(tmp_path / "ratings.jsonl", ratings), write(tmp_path / "all.jsonl", records)
+    files = [
+        write_corpus(tmp_path / "ratings.jsonl", ratings),
+        write_corpus(tmp_path / "all.jsonl", records[:-1]),
+    ]
     output = train("feedback", *files, "--models", named.path, "--out", tmp_path / "updated")
     assert "Read 3 ratings, and left out 2" in output
     updated = Bundle.open(tmp_path / "updated")
-    assert updated.manifest.parts["policy"].scores["sessions"] == len(records)
+    assert updated.manifest.parts["policy"].scores["sessions"] == len(records) - 1
+    # It went on from the earlier policies, so their session still counts.
+    assert trained_on(updated.path) == {"policy": sorted(r.id for r in [*ratings, records[-1]])}
     assert fingerprint(updated.parts["policy"] / "policies") != fingerprint(
         trained.parts["policy"] / "policies"
     )
@@ -93,18 +106,19 @@ def test_a_renamed_topic_keeps_its_policies_and_its_ratings(trained, records, tm
 
 
 def test_new_topics_say_that_the_policies_need_training_again(records, tmp_path, capsys):
-    source, out = write(tmp_path / "corpus.jsonl", records), tmp_path / "bundle"
+    source, out = write_corpus(tmp_path / "corpus.jsonl", records), tmp_path / "bundle"
     assert "train policy" in train(
         "topics", source, "--out", out, "--preset", "quick", "--count", 5
     )
     assert len(Labeler(Bundle.open(out)).topics) == 5
+    assert trained_on(out) == {"topics": [records[-1].id]}
     assert evaluate_policy.report(Bundle.open(out), records, None)["policies"].keys() == {"note"}
     assert "another topics model" in capsys.readouterr().out
 
 
 def test_mistakes_get_one_line_and_leave_nothing_behind(starter, records, tmp_path):
-    few = write(tmp_path / "few.jsonl", records[:1])
-    wild = write(tmp_path / "wild.jsonl", rated(records[:1], starter.version, topic=99))
+    few = write_corpus(tmp_path / "few.jsonl", records[:1])
+    wild = write_corpus(tmp_path / "wild.jsonl", rated(records[:1], starter.version, topic=99))
     for arguments, message in [
         (("policy", few), "needs 300 therapist replies"),
         (("policy", few, "--mix", 0, 0, 0), "not all 0"),
@@ -148,8 +162,9 @@ def test_evaluation_says_when_there_is_too_little(starter, records, capsys):
 @pytest.mark.parametrize(("actions", "size"), [("doc2vec", 300), ("pca", 36), ("umap", 2)])
 def test_each_action_space_tells_the_topics_apart(starter, records, actions, size):
     topics = len(read_spaces(starter.parts["policy"]).embeddings)
-    sessions = observe(starter, records[:3])
-    embeddings = spaces.topic_embeddings(records[:3], sessions, topics, Settings(actions=actions))
+    some = records[: 1 if actions == "umap" else 3]  # uncompiled, it is slow
+    sessions = observe(starter, some)
+    embeddings = spaces.topic_embeddings(some, sessions, topics, Settings(actions=actions))
     heard = sorted({turn.topic for s in sessions for turn in s.turns} - {None})
     assert embeddings.shape == (topics, size)
-    assert len(np.unique(embeddings[heard], axis=0)) == len(heard)
+    assert len(np.unique(embeddings[heard], axis=0)) == len(heard) > 2

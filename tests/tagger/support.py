@@ -1,8 +1,12 @@
 """Tiny encoders and corpora, and the starter bundle's tagger."""
 
+import hashlib
+import json
 import re
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from sessionlens.models import open_bundle
 from sessionlens_common.analyser import Setting, Spoken, windows
@@ -31,6 +35,37 @@ def tag(*turns: tuple[str, str], tagger: Tagger | None = None) -> list[Tags]:
     tagger = tagger or starter()
     spoken = [Spoken(at, who, text) for at, (who, text) in enumerate(turns)]
     return tagger.analyse(windows(Setting(), spoken, tagger.before, tagger.after))
+
+
+@contextmanager
+def reading_once():
+    """Tests read the same sessions many times, through copies of the same networks."""
+    run, answers = OnnxBackend.run, {}
+    content = cache(lambda model: hashlib.sha256(model.read_bytes()).digest())
+
+    def remembering(backend, model, requests):
+        keys = [(content(model), *(a.tobytes() for a in r.values())) for r in requests]
+        new = {key: r for key, r in zip(keys, requests, strict=True) if key not in answers}
+        answers.update(zip(new, run(backend, model, list(new.values())), strict=True))
+        return [answers[key] for key in keys]
+
+    with patch.object(OnnxBackend, "run", remembering):
+        yield
+
+
+def as_exported(record: Transcript, *corrected: int) -> Transcript:
+    """As a clinic's store gives it: with codes only on the turns that a person looked at."""
+    turns = [
+        turn.model_dump(exclude=set() if at in corrected else {"codes"})
+        for at, turn in enumerate(record.turns)
+    ]
+    kept = record.model_dump(include={"id", "client", "therapist", "number", "condition"})
+    return Transcript(**kept, source="store", turns=turns)
+
+
+def trained_on(bundle: Path) -> dict[str, list[str]]:
+    files = bundle.glob("*/trained_on.json")
+    return {file.parent.name: json.loads(file.read_bytes()) for file in files}
 
 
 def toy_corpus(clients: int = 8) -> list[Transcript]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sessionlens_common.codes import INTERVENTIONS
 from sessionlens_common.errors import UserError
 from sessionlens_common.transcript import Transcript
-from sessionlens_trainer.corpus import group, labelled_for, labels, load, split
+from sessionlens_trainer.corpus import each_once, group, labelled_for, labels, load, split
 from tests.tagger.support import DATA, write_corpus
 
 HEADER = "client,session,speaker,text,codes\n"
@@ -62,6 +62,21 @@ def test_a_bad_row_is_named_and_never_quoted(tmp_path, row, problem):
     with pytest.raises(UserError, match=problem) as raised:
         read(tmp_path, HEADER + row)
     assert "secret" not in str(raised.value).lower()
+
+
+def test_a_condition_and_a_therapist_need_writing_only_once(tmp_path):
+    sheet = (
+        "client,diagnosis,therapist,session,speaker,text,codes\n"
+        "a,Anxiety,kim,1,T,Hello.,\n,,,,C,Hi.,\na,,lee,2,T,Again.,\nb,,,1,T,Hello.,\n"
+    )
+    found = [(record.condition, record.therapist) for record in read(tmp_path, sheet)]
+    assert found == [("Anxiety", "kim"), ("Anxiety", "lee"), (None, None)]
+
+
+def test_a_session_with_two_raters_is_heard_once():
+    both = load([DATA / "examples" / "labels.csv"])
+    unrated = [Transcript(turns=[]), Transcript(turns=[])]
+    assert (len(both), len(each_once(both)), len(each_once(unrated))) == (2, 1, 2)
 
 
 def test_missing_columns_files_and_folders_are_named(tmp_path):

@@ -30,7 +30,7 @@ from tests.tagger.support import THERAPIST, tag, toy_corpus, write_corpus
     ],
 )
 def test_a_variant_learns_exports_and_serves(tmp_path, encoder, paradigm, context):
-    protocol = paper.Protocol(encoder, Schedule(25, 3e-3, batch=8), 1, paradigm, context)
+    protocol = paper.Protocol(encoder, Schedule(12, 5e-3, batch=8), 1, paradigm, context)
     table = paper.train(toy_corpus(), protocol, tmp_path / "tagger", tmp_path / "work")
     assert table["macro-F1"]["mean"] > 0.9
 

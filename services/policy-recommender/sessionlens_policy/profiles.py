@@ -28,8 +28,9 @@ class Profiles:
         """The client's row, then the therapist's. A newcomer's is zero, as in a first session."""
         profile = np.zeros((2, self.topics), np.float32)
         for at, (role, name) in enumerate(people(setting)):
-            if name is not None and self.rows:
-                profile[at] = self.rows.get(pseudonym(self.salt, role, name), 0)
+            for known_as in (name, setting.pseudonyms[at]):
+                if known_as is not None and self.rows:
+                    profile[at] = self.rows.get(pseudonym(self.salt, role, known_as), profile[at])
         return profile.ravel()
 
     @classmethod
