@@ -19,9 +19,11 @@ class Redactor:
     """Works offline and remembers nothing between calls, so threads may share one."""
 
     def __init__(self, folder: Path) -> None:
-        from sessionlens_gateway.deidentify.entities import EntityModel
+        from sessionlens_gateway.deidentify.entities import CASED_VOCABULARY, EntityModel, home
+        from sessionlens_gateway.deidentify.lexicon import Lexicon
 
         self._model = EntityModel(folder)
+        self._lexicon = Lexicon(home(folder) / CASED_VOCABULARY)
 
     def redact(self, texts: Sequence[str], known: Collection[str] = ()) -> list[str]:
         """`texts` are one session's turns, in order. `known` are names, account names and
@@ -32,7 +34,7 @@ class Redactor:
         """What `redact` replaces in each turn, in order and without overlaps."""
         from sessionlens_gateway.deidentify import names, patterns
 
-        named = names.find(self._model.read(texts), known)
+        named = names.find(self._model.read(texts), known, self._lexicon)
         references = patterns.references(known)
         found = []
         for text, spans in zip(texts, named, strict=True):

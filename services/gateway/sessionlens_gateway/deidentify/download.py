@@ -5,16 +5,26 @@ import tempfile
 from pathlib import Path
 
 from sessionlens_common.errors import UserError
-from sessionlens_gateway.deidentify.entities import MODEL, REPOSITORY, REVISION, VOCABULARY, home
+from sessionlens_gateway.deidentify.entities import (
+    CASED_REPOSITORY,
+    CASED_REVISION,
+    CASED_VOCABULARY,
+    MODEL,
+    REPOSITORY,
+    REVISION,
+    VOCABULARY,
+    home,
+    is_fetched,
+)
 
 
 def fetch(folder: Path) -> None:
-    if _is_whole(home(folder)):
+    if is_fetched(folder):
         return
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder) as scratch:
-            _install(_prepare(_download(Path(scratch) / "source")), home(folder))
+            _install(_prepare(_download(Path(scratch) / "source")), folder)
     except ImportError:
         raise UserError("the name model needs: pip install 'sessionlens[server]'") from None
     except OSError as error:
@@ -24,14 +34,12 @@ def fetch(folder: Path) -> None:
         ) from None
 
 
-def _is_whole(model: Path) -> bool:
-    return (model / MODEL).is_file() and (model / VOCABULARY).is_file()
-
-
 def _download(source: Path) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
+        cased = source / "cased"
+        hf_hub_download(CASED_REPOSITORY, VOCABULARY, revision=CASED_REVISION, local_dir=cased)
         for name in ("config.json", VOCABULARY, "model.safetensors"):
             hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=source)
     except Exception as error:  # the hub's client lets each of its transports' errors through
@@ -49,16 +57,17 @@ def _prepare(source: Path) -> Path:
     ready = source.with_name("ready")
     ready.mkdir()
     shutil.copyfile(source / VOCABULARY, ready / VOCABULARY)
+    shutil.copyfile(source / "cased" / VOCABULARY, ready / CASED_VOCABULARY)
     convert(source, ready / MODEL)
     return ready
 
 
-def _install(ready: Path, model: Path) -> None:
+def _install(ready: Path, folder: Path) -> None:
     """One rename, so that a reader sees all of the model or none."""
-    if not _is_whole(model):
-        shutil.rmtree(model, ignore_errors=True)
+    if not is_fetched(folder):
+        shutil.rmtree(home(folder), ignore_errors=True)
     try:
-        ready.rename(model)
+        ready.rename(home(folder))
     except OSError:
-        if not _is_whole(model):  # else another process finished first
+        if not is_fetched(folder):  # else another process finished first
             raise

@@ -15,12 +15,17 @@ from sessionlens_common.onnx import open_model
 # Trained on lower-case text, so it does not lean on capitals that a recogniser may not write.
 REPOSITORY = "dslim/bert-base-NER-uncased"
 REVISION = "301540b48433e31000058882c971ddd7bc726547"
-MODEL, VOCABULARY = "model.onnx", "vocab.txt"
+CASED_REPOSITORY = "dslim/bert-base-NER"  # for its vocabulary alone
+CASED_REVISION = "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"
+MODEL, VOCABULARY, CASED_VOCABULARY = "model.onnx", "vocab.txt", "cased-vocab.txt"
 KINDS = {"PER": "NAME", "LOC": "PLACE", "ORG": "ORGANISATION"}
 
 _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*"
 # "O'Brien" and "don't" are one word each; the ending of "Tess's" and "Tess'll" is left outside.
-WORD = re.compile(rf"(?<![^\W\d_]['’]){_LETTERS}(?:['’](?!(?:s|d|ll|ve|re|m)\b){_LETTERS})*", re.I)
+WORD = re.compile(
+    rf"(?<![^\W\d_])(?<![^\W\d_]['’]){_LETTERS}(?:['’](?!(?:s|d|ll|ve|re|m)\b){_LETTERS})*",
+    re.IGNORECASE,
+)
 _STRIDE, _MARGIN = 96, 16  # tokens that a window decides, and of context on either side
 
 
@@ -40,9 +45,13 @@ def home(folder: Path) -> Path:
     return folder / REVISION[:12]
 
 
+def is_fetched(folder: Path) -> bool:
+    return all((home(folder) / name).is_file() for name in (MODEL, VOCABULARY, CASED_VOCABULARY))
+
+
 class EntityModel:
     def __init__(self, folder: Path) -> None:
-        if not home(folder).is_dir():
+        if not is_fetched(folder):
             raise UserError(f"the name model is not in {folder}: run `sessionlens fetch-models`")
         try:
             self._session = open_model(home(folder) / MODEL)
@@ -52,7 +61,8 @@ class EntityModel:
                 f"the name model is damaged: delete {home(folder)} "
                 "and run `sessionlens fetch-models`"
             ) from None
-        self._first, self._last = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]"))
+        marks = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "."))
+        self._first, self._last, self._stop = marks
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         """The turns are read as one stream, since a short turn needs its neighbours."""
@@ -68,6 +78,8 @@ class EntityModel:
             firsts = np.searchsorted(ends, [start for start, _ in spans], side="right")
             located.append((text, spans, len(ids) + firsts))
             ids += encoded.ids
+            if text[-1:].isalnum():  # no punctuation: the turn's end is the only stop there is
+                ids.append(self._stop)
         chances = self._chances(ids)
         totals, kinds = chances.sum(axis=1), np.array([*KINDS.values()])[chances.argmax(axis=1)]
         return [

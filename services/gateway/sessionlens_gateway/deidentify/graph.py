@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from sessionlens_gateway.deidentify.entities import KINDS
 
 _RUNTIME = "com.microsoft"  # ONNX Runtime's own fused operators
-_LEVELS = 63  # with 127, sums overflow on processors without VNNI
+_BLOCK = 128  # values to a scale: with one scale a tensor, BERT's outliers drown the rest
 
 
 def convert(source: Path, out: Path) -> None:
@@ -73,10 +73,14 @@ class _Graph:
         return self._norm(state, self._dense(wide, f"{name}.output.dense"), f"{name}.output")
 
     def _dense(self, state: str, name: str) -> str:
-        weight, bias = self.weights[f"{name}.weight"].T, self.weights[f"{name}.bias"]
-        scales = np.abs(weight).max(axis=0) / np.float32(_LEVELS)
-        levels = np.round(weight / scales).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", state, levels, scales, "", bias, domain=_RUNTIME)
+        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        outputs, inputs = weight.shape
+        blocks = weight.reshape(outputs, -1, _BLOCK)
+        scales = np.abs(blocks).max(axis=2, keepdims=True) / np.float32(127)
+        levels = (np.round(blocks / scales) + 128).astype(np.uint8)
+        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        product = self.add("MatMulNBits", state, levels, scales.ravel(), domain=_RUNTIME, **shape)
+        return self.add("Add", product, bias)
 
     def _norm(self, first: str, second: str, name: str) -> str:
         scale, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))

@@ -5,15 +5,16 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sessionlens_common.readers.english import everyday_words
 from sessionlens_gateway.deidentify import lexicon
 from sessionlens_gateway.deidentify.entities import WORD, Reading, Word
+from sessionlens_gateway.deidentify.lexicon import Lexicon, Standing
 from sessionlens_gateway.deidentify.spans import Span
 
-# The chance from which a word is a name. A name left in costs more than a word taken out.
-_EVERYDAY, _RARE, _ALREADY_A_NAME = 0.5, 0.1, 0.02
+# The model's chance from which a word is hidden. A name left in costs more than a word taken out.
+_LIKELY, _POSSIBLE, _CONCEIVABLE = 0.5, 0.15, 0.02
+_WORDS = (Standing.EVERYDAY, Standing.ORDINARY)
 _CONTEXT = 24  # characters
-_LAST_WORD = re.compile(r"([\w'’]+)(\.?) $")
+_LAST_WORD = re.compile(r"(?<![\w'’])([\w'’]+)(\.?) $")
 _NEXT_WORD = re.compile(r" ([\w'’]+)")
 _MID_SENTENCE = re.compile(r"[\w,;] $")
 
@@ -23,73 +24,88 @@ class _Use(NamedTuple):
 
     word: Word
     key: str
+    standing: Standing
     capital: bool  # in mid-sentence, where grammar does not call for one
     before: str
     after: str
 
 
-def find(readings: Sequence[Reading], known: Collection[str]) -> list[list[Span]]:
-    turns = [list(_uses(reading)) for reading in readings]
-    found = [[_kind(use) for use in turn] for turn in turns]
+def find(readings: Sequence[Reading], known: Collection[str], words: Lexicon) -> list[list[Span]]:
+    turns = [[(use, _kind(use)) for use in _uses(reading, words)] for reading in readings]
     surest_last = sorted(
         (use.word.chance, use.key, kind)
-        for turn, kinds in zip(turns, found, strict=True)
-        for use, kind in zip(turn, kinds, strict=True)
-        # "Red Lion" does not make every red thing a pub.
-        if kind and (kind == "NAME" or not _is_everyday(use.key))
+        for turn in turns
+        for use, kind in turn
+        # The Red Lion does not make every red thing a pub.
+        if kind == "NAME" or (kind and use.standing not in _WORDS)
     )
     names = {key: kind for _, key, kind in surest_last} | dict.fromkeys(_parts(known), "NAME")
     return [
         [
-            Span(use.word.start, use.word.end, names.get(use.key, kind))
-            for use, kind in zip(turn, kinds, strict=True)
-            if kind or (use.key in names and _may_name(use))
+            Span(use.word.start, use.word.end, hidden)
+            for use, kind in turn
+            if (hidden := _recalled(use, names) or kind)
         ]
-        for turn, kinds in zip(turns, found, strict=True)
+        for turn in turns
     ]
 
 
 def _kind(use: _Use) -> str:
     """What this use names on its own evidence, if anything."""
-    if lexicon.is_never_a_name(use.key):
+    chance, kind = use.word.chance, use.word.kind
+    if use.key in lexicon.ROLES:
         return ""
-    everyday = _is_everyday(use.key)
-    if use.before in lexicon.TITLES and (use.capital or not everyday):
+    if use.before in lexicon.TITLES and (use.capital or use.standing not in _WORDS):
         return "NAME"
-    if use.capital and (not everyday or use.word.chance >= _ALREADY_A_NAME):
-        return use.word.kind
-    return use.word.kind if use.word.chance >= (_EVERYDAY if everyday else _RARE) else ""
+    if lexicon.identifies_nobody(use.key):
+        return ""
+    if use.key in lexicon.MONTHS:  # otherwise it is left to be a date
+        return kind if kind == "NAME" and chance >= _CONCEIVABLE else ""
+    if use.standing is Standing.PROPER or (use.capital and use.standing is not Standing.EVERYDAY):
+        least = 0.0
+    elif use.capital or use.standing is Standing.UNKNOWN:
+        least = _CONCEIVABLE
+    else:
+        least = _POSSIBLE if kind == "NAME" and use.key not in lexicon.GRAMMAR else _LIKELY
+    if chance < least:
+        return ""
+    return kind if chance >= _POSSIBLE else "NAME"  # below that, the model's kind is noise
 
 
-def _may_name(use: _Use) -> bool:
-    """A word that names somebody in this session stays only where it is plainly a word."""
-    if use.capital or use.word.chance >= _ALREADY_A_NAME or not _is_everyday(use.key):
+def _recalled(use: _Use, names: dict[str, str]) -> str:
+    """A word that is a name elsewhere in the session stays only where it is plainly a word."""
+    if use.standing not in _WORDS:
+        return names.get(use.key) or names.get(use.key.removesuffix("s"), "")
+    if use.key not in names or (_is_plain(use) and use.word.chance < _CONCEIVABLE):
+        return ""
+    return names[use.key]
+
+
+def _is_plain(use: _Use) -> bool:
+    if use.capital:
+        return False
+    if use.key in lexicon.GRAMMAR or use.before in lexicon.ARTICLES:
         return True
-    return not (
-        use.key in lexicon.GRAMMAR
-        or use.before in lexicon.BEFORE_A_WORD
-        or use.after in lexicon.AFTER_A_WORD
+    return (
+        use.standing is Standing.EVERYDAY
+        and use.before not in lexicon.BEFORE_A_NAME
+        and (use.before in lexicon.BEFORE_A_WORD or use.after in lexicon.AFTER_A_WORD)
     )
 
 
-def _is_everyday(key: str) -> bool:
-    return len(key) == 1 or key in everyday_words() or key in lexicon.GRAMMAR
-
-
-def _uses(reading: Reading) -> Iterator[_Use]:
+def _uses(reading: Reading, words: Lexicon) -> Iterator[_Use]:
     text = reading.text
     for word in reading.words:
-        written, left = (
-            text[word.start : word.end],
-            text[max(0, word.start - _CONTEXT) : word.start],
-        )
+        written = text[word.start : word.end]
+        left = text[max(0, word.start - _CONTEXT) : word.start]
         last, following = _LAST_WORD.search(left), _NEXT_WORD.match(text, word.end)
-        before = _key(last[1]) if last else ""
+        before, after = _key(last[1]) if last else "", _key(following[1]) if following else ""
         if last and last[2] and before not in lexicon.SHORT_TITLES:
             before = ""
         inside = bool(before or _MID_SENTENCE.search(left))
         capital = inside and written[0].isupper() and not written.isupper()
-        yield _Use(word, _key(written), capital, before, _key(following[1]) if following else "")
+        key = _key(written)
+        yield _Use(word, key, words.standing(key), capital, before, after)
 
 
 def _parts(known: Collection[str]) -> set[str]:

@@ -38,7 +38,7 @@ _DATES = (
     rf"{_MONTH} (?:the )?(?:{_NTH}|[0-3]?\d)(?:,? {_YEAR})?",
     rf"{_PLAIN_MONTH} {_TO_99}(?:,? {_YEAR})?",
     rf"{_MONTH},? (?:of )?{_YEAR}",
-    r"\d{1,4}(?P<mark>[/.-])\d{1,2}(?P=mark)\d{2,4}|\d{4}-\d\d-\d\d",
+    r"(?:\d{4}|\d\d?)(?P<mark>[/.-])\d\d?(?P=mark)\d{2,4}",
     r"(?<=\bon )\d{1,2}/\d{1,2}",
     rf"{_WEEKDAY},? the {_NTH}",
     rf"(?<=\bthe )[0-3]?\d(?:st|nd|rd|th){_CLAUSE_ENDS}|(?<=\bon the ){_NTH}{_CLAUSE_ENDS}",
