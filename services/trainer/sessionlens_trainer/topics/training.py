@@ -44,7 +44,11 @@ def train(
     rho = etm.word_vectors(passages, len(known.words), settings)
     model = etm.fit(passages, rho, list(anchors.values()), settings).export()
 
-    top_words = [[known.words[word] for word in row] for row in model.top_words(_SHOWN_WORDS)]
+    # An anchor's rank would show that somebody used it, so it too must be shared to be shown.
+    top_words = [
+        [known.words[word] for word in row if word in known.shared][:_SHOWN_WORDS]
+        for row in model.top_words(len(known.words)).tolist()
+    ]
     names = [*anchors, *(", ".join(row[:_NAMING_WORDS]) for row in top_words[len(anchors) :])]
     topics = [
         DescribedTopic(id=at, name=name, words=row)
