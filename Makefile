@@ -2,21 +2,33 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+LINUX := $(filter Linux,$(shell uname -s))
 # NVIDIA builds Triton for Linux alone. Elsewhere its tests are skipped.
-TRITON := $(if $(filter Linux,$(shell uname -s)),.venv-triton/installed)
+TRITON := $(if $(LINUX),.venv-triton/installed)
+# Without micromamba, the deployment tests use what is on the PATH, and skip the rest.
+TOOLS := $(if $(and $(LINUX),$(shell command -v micromamba)),.tools/installed)
+PREFIX ?= sessionlens
+TAG ?= $(shell sed -n 's/^appVersion: //p' deploy/helm/Chart.yaml)
 
-.PHONY: demo install test test-platform lint bench triton
+.PHONY: demo install test test-platform test-browser test-privacy lint bench triton tools
+.PHONY: up down status admin images check-deploy smoke-compose
 
-demo: $(VENV)/core
+demo: $(VENV)/demo
 	$(BIN)/sessionlens demo
 
 install: $(VENV)/dev
 
-test: $(VENV)/dev $(TRITON)
+test: $(VENV)/dev $(TRITON) $(TOOLS)
 	$(BIN)/pytest $(ARGS)
 
-test-platform: $(VENV)/dev $(TRITON)
+test-platform: $(VENV)/dev $(TRITON) $(TOOLS)
 	$(BIN)/pytest -m platform $(ARGS)
+
+test-browser: $(VENV)/dev
+	$(BIN)/pytest tests/browser $(ARGS)
+
+test-privacy: $(VENV)/dev $(TRITON)
+	$(BIN)/pytest tests/privacy $(ARGS)
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .
@@ -27,22 +39,51 @@ lint: $(VENV)/dev
 bench: $(VENV)/dev $(TRITON)
 	$(BIN)/python -m benchmarks $(ARGS)
 
+up:
+	@deploy/compose/up
+
+down:
+	docker compose down
+
+status:
+	@deploy/compose/status
+
+admin:
+	@docker compose run --rm --no-deps migrate create-admin "$(or $(NAME),$(error give NAME=...))"
+
+images:
+	set -e; for image in server asr monitor trainer triton; do \
+		docker build --target $$image --tag $(PREFIX)/$$image:$(TAG) .; \
+	done
+
+check-deploy: $(VENV)/dev $(TRITON) $(TOOLS)
+	$(BIN)/pytest tests/deploy -rs $(ARGS)
+
+# It adds accounts and sessions, so it is only for a deployment that will be thrown away.
+smoke-compose: $(VENV)/dev
+	TEST_COMPOSE=1 $(BIN)/pytest tests/deploy/test_smoke.py $(ARGS)
+
 triton: .venv-triton/installed
+
+tools: .tools/installed
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/core: pyproject.toml | $(BIN)/pip
-	$(PIP) --editable .
+$(VENV)/demo: pyproject.toml | $(BIN)/pip
+	$(PIP) --editable '.[server,monitor]'
 	touch $@
 
 $(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
-	touch $@ $(VENV)/core
+	touch $@ $(VENV)/demo
 
-# Its own environment: beside NumPy 2, this Triton answers with empty tensors.
-.venv-triton/installed:
+.venv-triton/installed: deploy/triton-requirements.txt
 	$(PYTHON) -m venv .venv-triton
-	.venv-triton/bin/pip install --quiet --disable-pip-version-check \
-		nvidia-pytriton==0.7.0 onnxruntime 'numpy<2'
+	.venv-triton/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+.tools/installed: deploy/tools.txt
+	rm -rf .tools
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge --file $<
 	touch $@

@@ -15,6 +15,9 @@ x-confined: &confined
 # Any other SESSIONLENS_* setting comes from .env.
 x-settings: &settings
   SESSIONLENS_HOST: 0.0.0.0
+  SESSIONLENS_PORT: 8000
+  SESSIONLENS_METRICS_PORT: "" # each service's default
+  SESSIONLENS_DATA: /data
   SESSIONLENS_DATABASE_URL: postgresql://sessionlens:${POSTGRES_PASSWORD:?run make up}@postgres:5432/sessionlens
   SESSIONLENS_KAFKA: kafka:9092
   SESSIONLENS_OTHER_MODELS: /bundles
