@@ -36,7 +36,7 @@ def require_enough(log: Decisions) -> None:
     if len(log) < LEAST_DECISIONS or clients < LEAST_CLIENTS:
         raise UserError(
             f"training policies needs {LEAST_DECISIONS} therapist replies with a topic, from"
-            f" {LEAST_CLIENTS} clients, in sessions of {LEAST_TURNS} turns or more (about 15 short"
+            f" {LEAST_CLIENTS} clients, in sessions of {LEAST_TURNS} turns or more (about 20 short"
             f" sessions); this corpus has {len(log)}, from {clients}"
         )
 

@@ -30,14 +30,11 @@ class Trial:
     conditions: tuple[str, ...] = CONDITIONS
     scales: tuple[Scale, ...] = SCALES
     algorithms: tuple[Algorithm, ...] = ALGORITHMS
-    updates: int = Settings.updates
 
 
 TRIALS = {
     "default": Trial(),
-    "quick": Trial(
-        48, conditions=CONDITIONS[:2], scales=("bond",), algorithms=("cql",), updates=600
-    ),
+    "quick": Trial(clients=48, conditions=CONDITIONS[:2], scales=("bond",), algorithms=("cql",)),
 }
 
 
@@ -54,9 +51,7 @@ class Outcome:
 
 def run(trial: Trial, seed: int) -> Outcome:
     clinic = Clinic(trial.clients, trial.conditions, seed)
-    settings = Settings(
-        algorithms=trial.algorithms, rewards=trial.scales, level="personal", updates=trial.updates
-    )
+    settings = Settings(algorithms=trial.algorithms, rewards=trial.scales, level="personal")
     # The comparisons change one thing each, and share one learner to save time.
     single = replace(settings, algorithms=("cql",))
     log = clinic.log(trial.sessions_each)
