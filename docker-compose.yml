@@ -145,6 +145,7 @@ services:
     command: [serve, gateway]
     environment:
       <<: *settings
+      SESSIONLENS_MONITOR_PORT: ${MONITOR_PORT:-8501} # for the links in notices
       SESSIONLENS_SMTP_URL: ${SESSIONLENS_SMTP_URL:-}
       SESSIONLENS_WEBHOOK_URL: ${SESSIONLENS_WEBHOOK_URL:-}
     # The ledger of erased ids is kept apart from the database, so that it outlives a restore.
@@ -208,6 +209,8 @@ services:
     environment:
       SESSIONLENS_HOST: 0.0.0.0
       SESSIONLENS_URL: http://gateway:8000
+      SESSIONLENS_MONITOR_URL: ${SESSIONLENS_MONITOR_URL:-}
+      SESSIONLENS_LOG_LEVEL: ${SESSIONLENS_LOG_LEVEL:-}
       SESSIONLENS_SUGGESTIONS: ${SESSIONLENS_SUGGESTIONS:-}
       SESSIONLENS_AUDIO: ${SESSIONLENS_AUDIO:-}
     networks: [edge]
@@ -242,7 +245,7 @@ services:
       - ./deploy/compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./deploy/helm/files/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
-    networks: [metrics, edge] # edge, for the monitor and the clinic's Alertmanager
+    networks: [metrics, edge] # edge, to reach the clinic's Alertmanager
     healthcheck:
       <<: *probe
       test: [CMD, wget, -qO-, "http://127.0.0.1:9090/-/ready"]

@@ -22,8 +22,3 @@ scrape_configs:
     static_configs: [{targets: ["policy-recommender:9404"]}]
   - job_name: sessionlens-asr-diarize
     static_configs: [{targets: ["asr-diarize:9405"]}]
-  # Streamlit's own page, asked only for its cheapest figure, to learn that it is up.
-  - job_name: sessionlens-monitor
-    metrics_path: /_stcore/metrics
-    params: {families: [active_sessions]}
-    static_configs: [{targets: ["monitor:8501"]}]

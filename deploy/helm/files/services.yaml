@@ -1,4 +1,4 @@
-# What the software fixes about each service. `health` names the port that is probed and scraped.
+# What the software fixes about each service. `health` names the port that is probed.
 gateway: {image: server, ports: {http: 8000, metrics: 9400}, health: metrics}
 multi-tagger: {image: server, ports: {metrics: 9401}, health: metrics}
 alliance-scorer: {image: server, ports: {metrics: 9402}, health: metrics}

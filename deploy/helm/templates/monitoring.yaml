@@ -1,5 +1,5 @@
 {{- if .Values.monitoring.enabled }}
-{{- range $name, $service := omit (include "sessionlens.services" . | fromYaml) "triton" }}
+{{- range $name, $_ := omit (include "sessionlens.services" . | fromYaml) "monitor" "triton" }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -13,11 +13,7 @@ spec:
     matchLabels:
       {{- include "sessionlens.selector" (list $ $name) | nindent 6 }}
   endpoints:
-    - port: {{ $service.health }}
-      {{- if eq $name "monitor" }}
-      path: /_stcore/metrics
-      params: {families: [active_sessions]}
-      {{- end }}
+    - port: metrics
       interval: 15s
       {{- /* Or the operator's label `service` would replace ours. */}}
       honorLabels: true

@@ -52,7 +52,7 @@ spec:
     - from: [{{ include "sessionlens.namespace" $policy.ingressNamespace }}]
       ports: [{port: {{ . }}}]
     {{- end }}
-    {{- with $ports.metrics | default $ports.http }}
+    {{- with $ports.metrics }}
     - from: [{{ include "sessionlens.namespace" $policy.monitoringNamespace }}]
       ports: [{port: {{ . }}}]
     {{- end }}
