@@ -124,7 +124,7 @@ def _live(clinic: Clinic, parts: dict[str, int], corpora: Sequence[Path]) -> Ite
 
 
 def _replaying(archive: Path) -> list[str]:
-    return [*stack.COMMAND, "replay", str(archive), "--owner", "tess"]
+    return [*stack.COMMAND, "replay", str(archive), "--owner=tess", "--consent=analysis"]
 
 
 def _cpu(parts: dict[str, int]) -> dict[str, float]:

@@ -14,6 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.common import Turns
 from tests.support.clinic import Clinic
+from tests.support.sessions import AGREED
 
 PAUSE = 5.0  # seconds between a session's turns
 
@@ -43,7 +44,7 @@ async def delays(
         talks = []
         for _ in range(sessions):
             sender = stack.enter_context(closing(Sender(clinic)))
-            sid = sender.post("/sessions", {})[0]["id"]
+            sid = sender.post("/sessions", AGREED)[0]["id"]
             url = f"{clinic.url.replace('http', 'ws')}/sessions/{sid}/follow"
             socket = connect(url, additional_headers=follower, proxy=None)
             script = next(scripts)

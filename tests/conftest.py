@@ -1,12 +1,14 @@
 import os
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from sessionlens.models import open_bundle
 from sessionlens_common.catalog import Catalog
+from sessionlens_common.settings import Settings
 from sessionlens_common.store import Store, schema
+from sessionlens_gateway import deidentify
 from tests.support import embedded, stack
 
 # Compiling UMAP takes far longer than running it uncompiled on a test's few turns.
@@ -76,6 +78,22 @@ def store(request, tmp_path, clock):
 
 
 @pytest.fixture
-def site(store, starter):
-    with embedded.running(store, Catalog(starter), embedded.hire(store)) as made:
-        yield made
+def open_site(store, starter, tmp_path):
+    """Starts the gateway and the handlers, with these settings."""
+    tokens = embedded.hire(store)
+    with ExitStack() as started:
+        yield lambda **settings: started.enter_context(
+            embedded.running(store, Catalog(starter), tokens, data=tmp_path / "data", **settings)
+        )
+
+
+@pytest.fixture
+def site(open_site):
+    return open_site()
+
+
+@pytest.fixture(scope="session")
+def name_model():
+    folder = Settings().name_models
+    deidentify.fetch(folder)
+    return folder

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from sessionlens.cli.analyze import DEMO
+from sessionlens.demo import SESSION as DEMO
 from sessionlens.models import STARTER
 from sessionlens_common.codes import APPLIES_TO, SUBSCALES
 from tests.support.sessions import CALM, DISCLOSURE, with_disclosure
@@ -135,7 +135,10 @@ def test_a_damaged_bundle_or_one_without_a_safety_model_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"numpy", "sqlalchemy"}), (["demo"], {"torch", "sklearn", "scipy", "fastapi"})],
+    [
+        (["--help"], {"numpy", "sqlalchemy"}),
+        (["analyze", str(DEMO)], {"torch", "sklearn", "scipy", "fastapi"}),
+    ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "sessionlens", *arguments]
@@ -147,5 +150,5 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
 
 def test_the_summary_prints_where_output_is_not_utf8(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    done = run(tmp_path, "demo")
+    done = run(tmp_path, "analyze", DEMO)
     assert (done.returncode, "Approach mix" in done.stdout) == (0, True)

@@ -37,7 +37,7 @@ def test_a_long_session_arrives_whole(site):
 
 def test_a_flag_is_pushed_even_while_the_recommender_hears_nothing(site):
     site.bus.losing = {"turn.scored", "turn.labeled"}
-    sid = site.do("tess", "POST", "/sessions", {})["id"]
+    sid = site.begin()
     with site.follow(sid) as socket:
         assert not socket.receive_json()["session"]["open_flag"]
         site.do("tess", "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": with_disclosure()})

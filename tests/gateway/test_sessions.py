@@ -58,7 +58,7 @@ def test_pages_join_up_and_the_summary_is_the_embedded_one(site):
 )
 def test_an_upload_is_read_ended_and_safe_to_repeat(site, name):
     [sample], [right] = SAMPLES.rglob(name), SAMPLES.rglob("expected.json")
-    sid = site.do("tess", "POST", "/sessions", {})["id"]
+    sid = site.begin()
     for _ in range(2):
         path = f"/sessions/{sid}/transcript?suffix={sample.suffix}"
         assert site.do("tess", "PUT", path, content=sample.read_bytes())["turns"] == 14
@@ -73,7 +73,7 @@ def test_an_upload_is_read_ended_and_safe_to_repeat(site, name):
 
 def test_an_upload_can_name_its_therapist(site):
     [sample] = SAMPLES.rglob("zoom-cloud.vtt")
-    sid = site.do("tess", "POST", "/sessions", {})["id"]
+    sid = site.begin()
     named = {"Therapist-Speaker": "Ren%C3%A9e%20M%C3%BCller"}
     site.do(
         "tess",
@@ -99,7 +99,7 @@ def test_an_upload_can_name_its_therapist(site):
     ids=["speaker", "nul", "surrogate", "nan", "cut", "nested", "large"],
 )
 def test_bad_input_is_refused_without_being_echoed(site, body, status):
-    sid = site.do("tess", "POST", "/sessions", {})["id"]
+    sid = site.begin()
     as_json = {"Content-Type": "application/json"}
     answer = site.ask("tess", "POST", f"/sessions/{sid}/turns", content=body, headers=as_json)
     assert (answer.status_code, "Zanzibar" in answer.text) == (status, False)
@@ -107,25 +107,14 @@ def test_bad_input_is_refused_without_being_echoed(site, body, status):
 
 
 def test_an_empty_upload_leaves_the_session_open(site):
-    sid = site.do("tess", "POST", "/sessions", {})["id"]
+    sid = site.begin()
     answer = site.ask("tess", "PUT", f"/sessions/{sid}/transcript", content=b"")
     assert (answer.status_code, "empty" in answer.json()["detail"]) == (422, True)
     assert site.do("tess", "GET", f"/sessions/{sid}")["ended_at"] is None
 
 
-def test_a_rating_comes_back_as_a_corpus_record(site, starter):
-    sid = site.record(CALM, client="c1")
-    suggested = site.finished(sid)[3]["recommendation"]["topic"]["id"]
-    assert site.status("tess", "PUT", f"/sessions/{sid}/turns/2/rating", {"useful": True}) == 409
-    for useful in (True, False):
-        site.do("tess", "PUT", f"/sessions/{sid}/turns/3/rating", {"useful": useful})
-    [record] = map(Transcript.model_validate, site.do("sue", "GET", "/ratings"))
-    rated = {n: (t.rating.topic, t.rating.useful) for n, t in enumerate(record.turns) if t.rating}
-    assert (rated, record.model_version) == ({3: (suggested, False)}, starter.version)
-
-
 def test_asyncapi_describes_every_topic_and_no_event_has_room_for_words(site):
     described = site.do("root", "GET", "/asyncapi.json")
-    assert set(described["channels"]) == {*topics(wiring.steps()), "follow"}
+    assert set(described["channels"]) == {*topics(wiring.steps()), "follow", "audio"}
     fields = described["components"]["schemas"]["TurnEvent"]["properties"].values()
     assert all("pattern" in field for field in fields if field["type"] == "string")

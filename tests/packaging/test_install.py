@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from sessionlens.cli.analyze import DEMO
+from sessionlens.demo import SESSION as DEMO
 from sessionlens.models import STARTER
 from tests.support.stack import ROOT, clean_environment
 

@@ -16,7 +16,7 @@ from websockets.sync.client import connect
 from sessionlens import wiring
 from sessionlens_common.events import DEAD, TurnEvent, topics
 from tests.support.clinic import SERVICES
-from tests.support.sessions import CALM, assert_same, embedded, fiction
+from tests.support.sessions import AGREED, CALM, assert_same, embedded, fiction
 from tests.support.stack import answers, free_port, wait_for
 
 pytestmark = pytest.mark.platform
@@ -39,8 +39,12 @@ def insist(client, method, path, body=None):
     return answer.json() if answer.content else None
 
 
+def begin(client, **session):
+    return insist(client, "POST", "/sessions", AGREED | session)["id"]
+
+
 def record(client, turns, **session):
-    sid = insist(client, "POST", "/sessions", session)["id"]
+    sid = begin(client, **session)
     insist(client, "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": turns})
     return sid
 
@@ -80,7 +84,7 @@ def inject(clinic, messages):
 
 def test_a_live_session_is_pushed_and_equals_the_embedded_run(clinic):
     with clinic.client("tess") as tess:
-        sid = insist(tess, "POST", "/sessions", {"client": MARKER, "condition": "anxiety"})["id"]
+        sid = begin(tess, client=MARKER, condition="anxiety")
         url = f"{clinic.url.replace('http', 'ws')}/sessions/{sid}/follow"
         turns, seen = [*CALM, {"speaker": "client", "text": f"I grew up in {MARKER}."}], {}
         with connect(url, additional_headers=clinic.headers("sue"), proxy=None) as socket:
@@ -166,7 +170,7 @@ class Load(threading.Thread):
 
     def talk(self, tess, round_, chance):
         scripts = {
-            insist(tess, "POST", "/sessions", {"key": f"{round_}-{n}"})["id"]: script[:40]
+            begin(tess, key=f"{round_}-{n}"): script[:40]
             for n, script in enumerate(chance.sample(fiction(), 4))
         }
         for index, (sid, script) in itertools.product(range(40), scripts.items()):

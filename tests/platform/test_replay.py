@@ -13,11 +13,13 @@ from tests.support.clinic import PASSWORD, Clinic
 from tests.support.sessions import CALM, assert_same, embedded, fiction, second_bundle
 from tests.support.stack import COMMAND, wait_for
 
+REPLAY = ("replay", "--consent", "analysis")
+
 
 @pytest.fixture(scope="module")
 def laptop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("laptop")
-    made = Clinic(folder, {"SESSIONLENS_DATA": str(folder / "data")})
+    made = Clinic(folder, {})
     try:
         yield made.open([None])
     finally:
@@ -48,7 +50,7 @@ def test_an_interrupted_replay_goes_on_without_duplicates_and_keeps_dates(laptop
     (tmp_path / "2019" / "march.jsonl").write_text("\n".join(map(json.dumps, records)))
 
     paced = subprocess.Popen(
-        [*COMMAND, "replay", tmp_path, "--speed", "8"], env=laptop.environment("robot")
+        [*COMMAND, *REPLAY, tmp_path, "--speed", "8"], env=laptop.environment("robot")
     )
     wait_for(lambda: sum(s["turns"] for s in sessions(laptop, "r")) > 3, "some turns")
     paced.send_signal(signal.SIGINT)
@@ -56,7 +58,7 @@ def test_an_interrupted_replay_goes_on_without_duplicates_and_keeps_dates(laptop
     assert sum(s["turns"] for s in sessions(laptop, "r")) < 90
 
     for _ in range(2):
-        assert laptop.run("replay", tmp_path, token="robot").stdout.startswith("3 sessions")
+        assert laptop.run(*REPLAY, tmp_path, token="robot").stdout.startswith("3 sessions")
     with laptop.client("sue") as sue:
         for session, record in zip(sessions(laptop, "r"), records, strict=True):
             assert session["date"].startswith(record["date"])
@@ -71,31 +73,32 @@ def test_what_cannot_be_sent_is_named_and_the_rest_goes(laptop, tmp_path):
     ]
     (tmp_path / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)))
     (tmp_path / "empty.txt").touch()
-    done = laptop.run("replay", tmp_path, token="robot", check=False)
+    done = laptop.run(*REPLAY, tmp_path, token="robot", check=False)
     assert done.returncode == 1
     assert sorted("empty" in line for line in done.stderr.splitlines()) == [False, True]
     assert [s["client"] for s in sessions(laptop, "m-")] == ["m-tess"]
 
     laptop.run(
-        "replay", tmp_path / "corpus.jsonl", "--owner", "tess", "--user", "sue", stdin=PASSWORD
+        *REPLAY, tmp_path / "corpus.jsonl", "--owner", "tess", "--user", "sue", stdin=PASSWORD
     )
     assert [s["client"] for s in sessions(laptop, "m-")] == ["m-ghost", "m-tess"]
 
 
-def test_ratings_are_exported_for_their_owner_alone(laptop, tmp_path):
-    with laptop.client("tess") as tess:
-        sid = tess.post("/sessions", json={}).json()["id"]
-        tess.post(f"/sessions/{sid}/turns", json={"index": 0, "turns": CALM})
-        rate = f"/sessions/{sid}/turns/1/rating"
-        wait_for(lambda: tess.put(rate, json={"useful": True}).is_success, "a suggestion to rate")
-    laptop.run("export-ratings", tmp_path / "rated.jsonl", token="sue")
-    assert json.loads((tmp_path / "rated.jsonl").read_text())["turns"][1]["rating"]["useful"]
-    assert (tmp_path / "rated.jsonl").stat().st_mode & 0o077 == 0
+def test_an_archive_needs_consent_stated_and_that_overrides_no_refusal(laptop, tmp_path):
+    records = [{"id": name, "client": name, "turns": CALM} for name in ("y-asked", "y-refused")]
+    (tmp_path / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)))
+    laptop.run("consent", "y-refused", "--new", "--withdraw", "analysis", token="tess")
+
+    assert "--consent analysis" in laptop.run("replay", tmp_path, token="tess", check=False).stderr
+    assert sessions(laptop, "y-") == []
+    done = laptop.run(*REPLAY, tmp_path, token="tess", check=False)
+    assert "y-refused: this client has refused" in done.stderr
+    assert [s["client"] for s in sessions(laptop, "y-")] == ["y-asked"]
 
 
 def test_stored_sessions_move_to_a_new_bundle(laptop, tmp_path):
     (tmp_path / "one.jsonl").write_text(json.dumps({"client": "n1", "turns": CALM}))
-    laptop.run("replay", tmp_path / "one.jsonl", token="tess")
+    laptop.run(*REPLAY, tmp_path / "one.jsonl", token="tess")
     assert laptop.services[None].terminate() == 0
     second = second_bundle(tmp_path)
     laptop.env["SESSIONLENS_MODELS"] = str(second.path)

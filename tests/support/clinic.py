@@ -14,7 +14,8 @@ class Clinic:
     def __init__(self, folder, env):
         port = free_port()
         self.folder, self.url = folder, f"http://127.0.0.1:{port}"
-        self.env = env | {"SESSIONLENS_PORT": str(port), "SESSIONLENS_URL": self.url}
+        usual = {"SESSIONLENS_DATA": str(folder / "data"), "SESSIONLENS_MONITOR": "false"}
+        self.env = usual | env | {"SESSIONLENS_PORT": str(port), "SESSIONLENS_URL": self.url}
         self.services, self.started, self.tokens = {}, [], {}
 
     def run(self, *arguments, token=None, stdin=None, check=True, **env):
@@ -46,6 +47,7 @@ class Clinic:
                 root.post("/accounts", json=account).raise_for_status()
                 self._log_in(name)
             root.put("/accounts/tess/supervisors/sue", json={}).raise_for_status()
+            root.patch("/accounts/tess", json={"live_view": True}).raise_for_status()
             root.post("/accounts", json={"name": "robot", "role": "service"}).raise_for_status()
             made = root.post("/accounts/robot/tokens", json={"purpose": "replay"})
             self.tokens["robot"] = made.json()["token"]

@@ -2,8 +2,10 @@
 
 from contextlib import contextmanager
 from functools import cache
+from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
+from sqlalchemy import select
 
 from sessionlens import wiring
 from sessionlens_common.bus.memory import MemoryBus
@@ -14,6 +16,7 @@ from sessionlens_common.store import tables
 from sessionlens_gateway import credentials
 from sessionlens_gateway.app import create_app
 from tests.support.clinic import PASSWORD
+from tests.support.sessions import AGREED
 from tests.support.stack import wait_for
 
 PEOPLE = {
@@ -51,8 +54,9 @@ class FaultyBus(MemoryBus):
 
 
 class Site:
-    def __init__(self, http, bus, store, tokens):
+    def __init__(self, http, bus, store, tokens, settings):
         self.http, self.bus, self.store, self.tokens = http, bus, store, tokens
+        self.settings = settings
 
     def headers(self, who):
         return {"Authorization": f"Bearer {self.tokens[who]}"} if who else {}
@@ -69,8 +73,25 @@ class Site:
     def status(self, *request, **more):
         return self.ask(*request, **more).status_code
 
+    def begin(self, who="tess", **session):
+        return self.do(who, "POST", "/sessions", AGREED | session)["id"]
+
+    def client_of(self, sid, who="tess"):
+        return self.do(who, "GET", f"/sessions/{sid}")["client_id"]
+
+    def end(self, sid, who="tess"):
+        """And wait until it is analysed and summed up."""
+        self.do(who, "POST", f"/sessions/{sid}/end")
+
+        def digested():
+            with self.store.read() as db:
+                return not db.scalar(select(tables.session.c.stale).filter_by(id=sid))
+
+        wait_for(digested, "the session's digest", 60, pause=0.05)
+        return sid
+
     def record(self, turns, who="tess", **session):
-        sid = self.do(who, "POST", "/sessions", session)["id"]
+        sid = self.begin(who, **session)
         self.do(who, "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": turns})
         return sid
 
@@ -95,7 +116,8 @@ def hire(store):
     with store.write() as db:
         for name, role in PEOPLE.items():
             hashed = None if role == "service" else _hash()
-            db.execute(tables.account.insert().values(name=name, role=role, password_hash=hashed))
+            person = {"name": name, "role": role, "live_view": True, "email": f"{name}@clinic.test"}
+            db.execute(tables.account.insert().values(**person, password_hash=hashed))
             tokens[name] = credentials.issue(db, name, "tests", store.now()).token
         db.execute(tables.supervision.insert().values(supervisor="sue", therapist="tess"))
     return tokens
@@ -107,10 +129,12 @@ def running(store, catalog, tokens, handlers=None, **settings):
     for handler in handlers:
         handler.subscribe(bus, store, catalog)
     reaches = {version: wiring.reach(handlers, b) for version, b in catalog.bundles.items()}
-    app = create_app(Settings(**settings), store, bus, catalog, [h.step for h in handlers], reaches)
-    with TestClient(app) as http:
-        http.portal.call(bus.start)
-        try:
-            yield Site(http, bus, store, tokens)
-        finally:
-            http.portal.call(bus.stop)
+    with TemporaryDirectory() as ledger:
+        given = Settings(**{"data": ledger} | settings)
+        app = create_app(given, store, bus, catalog, [h.step for h in handlers], reaches)
+        with TestClient(app) as http:
+            http.portal.call(bus.start)
+            try:
+                yield Site(http, bus, store, tokens, given)
+            finally:
+                http.portal.call(bus.stop)

@@ -26,6 +26,7 @@ CALM = [
     )
 ]
 TOLERANCE = 1e-3
+AGREED = {"consent": ["analysis"]}
 
 
 def with_disclosure(at=3):

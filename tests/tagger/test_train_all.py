@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import sessionlens
 from sessionlens.cli import app
-from sessionlens.cli.analyze import DEMO
+from sessionlens.demo import SESSION as DEMO
 from sessionlens_common.bundle import Bundle
 from sessionlens_policy.recommender import Recommender
 from sessionlens_trainer.corpus import load

@@ -22,6 +22,7 @@ class Setting:
     therapist: str | None = None
     condition: str | None = None
     emphasis: Scale | None = None
+    pseudonyms: tuple[str | None, str | None] = (None, None)  # the same two, as exports name them
 
 
 @dataclass(slots=True)

@@ -23,7 +23,7 @@ HEADER = (
     *SCALES,
     *("topic", "suggested topic", "suggestion withheld"),
     *(f"p({code})" for code in CODES),
-    "model version",
+    *("model version", "unreliable"),
 )
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _CELL_CHARACTERS = 32_767
@@ -42,6 +42,7 @@ def _rows(results: Iterable[SessionResult]) -> Iterator[list[Cell]]:
                 turn.withheld,
                 *(turn.probabilities.get(code) for code in CODES),
                 result.model_version,
+                " ".join(result.unreliable) or None,
             ]
 
 
@@ -49,10 +50,10 @@ def write_csv(results: Iterable[SessionResult], out: BinaryIO) -> None:
     """UTF-8 with the mark that Excel needs to see it as such."""
     writer = csv.writer(codecs.getwriter("utf-8-sig")(out, "replace"))
     writer.writerow(HEADER)
-    writer.writerows(map(_not_a_formula, row) for row in _rows(results))
+    writer.writerows(map(not_a_formula, row) for row in _rows(results))
 
 
-def _not_a_formula(cell: Cell) -> Cell:
+def not_a_formula(cell: Cell) -> Cell:
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell) else cell
 
 

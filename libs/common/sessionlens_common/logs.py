@@ -23,7 +23,7 @@ def configure(level: str) -> None:
     )
     # The level is for our own loggers: at debug level, libraries log payloads and credentials.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    for ours in ("sessionlens", "sessionlens_common", "sessionlens_gateway"):
+    for ours in ("sessionlens", "sessionlens_asr", "sessionlens_common", "sessionlens_gateway"):
         logging.getLogger(ours).setLevel(level)
 
 

@@ -33,4 +33,11 @@ PENDING = Gauge("sessionlens_pending_turns", "Stored turns that are not finished
 OLDEST_PENDING = Gauge(
     "sessionlens_oldest_pending_seconds", "Age of the oldest unfinished turn.", ["lane"]
 )
+AUDIO_SECONDS = Counter("sessionlens_audio_seconds", "Seconds of sound transcribed.", ["lane"])
+AUDIO_BACKLOG = Gauge(
+    "sessionlens_audio_backlog_seconds", "Stored sound that is not transcribed yet.", ["lane"]
+)
+NOTIFICATIONS_FAILED = Counter(
+    "sessionlens_notifications_failed", "Notices of a safety flag that reached nobody."
+)
 OLDEST_FLAG = Gauge("sessionlens_oldest_open_flag_seconds", "Age of the oldest open safety flag.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from sessionlens_common.codes import Scale
 
-Withheld = Literal["safety-flag", "not-screened", "no-policy"]
+Withheld = Literal["safety-flag", "not-screened", "no-policy", "switched-off", "until-the-end"]
 
 
 class Tags(BaseModel):

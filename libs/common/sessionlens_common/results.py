@@ -1,10 +1,11 @@
 """What users are given: every analyser's output for a turn, and a session's summary."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from sessionlens_common.codes import Scale, Speaker
+from sessionlens_common.codes import APPLIES_TO, RISK, Scale, Speaker, subscales
 from sessionlens_common.outputs import Alliance, Recommendation, Topic, Withheld
 
 Status = Literal["done", "pending", "not-screened", "incomplete"]
@@ -28,6 +29,20 @@ class TurnResult(BaseModel):
     recommendation: Recommendation | None = None
     withheld: Withheld | None = None
     extra: dict[str, Any] = {}  # the outputs of analysers that a site has added
+
+
+def as_corrected(turns: Iterable[TurnResult]) -> list[TurnResult]:
+    """With a person's codes in place of the model's. Only closing its flag dismisses a risk."""
+
+    def corrected(turn: TurnResult) -> TurnResult:
+        if turn.person_codes is None:
+            return turn
+        kept = {*turn.person_codes, *({RISK} & {*turn.codes})}
+        codes = [c for c in dict.fromkeys((*APPLIES_TO[turn.speaker], RISK)) if c in kept]
+        approaches = subscales(codes) if turn.speaker == "therapist" else []
+        return turn.model_copy(update={"codes": codes, "subscales": approaches})
+
+    return list(map(corrected, turns))
 
 
 class SessionAlliance(BaseModel):
@@ -74,5 +89,6 @@ class SessionResult(BaseModel):
     id: str
     model_version: str
     notes: list[str] = []
+    unreliable: list[str] = []
     summary: Summary
     turns: list[TurnResult]

@@ -26,3 +26,14 @@ async def persevere(service: str, attempt: Callable[[], Awaitable[T]]) -> T:
             log.warning("%s will retry: %s", service, fault)
         await asyncio.sleep(pause * random.uniform(0.5, 1))  # replicas must not retry in step
         pause = min(2 * pause, LONGEST_PAUSE)
+
+
+async def repeat(service: str, chore: Callable[[], Awaitable[object]], pause: float) -> None:
+    """Do a chore until cancelled, whatever goes wrong with it."""
+    while True:
+        try:
+            await persevere(service, chore)
+        except Exception:
+            log.exception("a background task of %s failed", service)
+            await asyncio.sleep(1)
+        await asyncio.sleep(pause)

@@ -1,13 +1,19 @@
 """Settings, read from SESSIONLENS_* environment variables."""
 
+import os
+import re
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sessionlens_common.errors import UserError
 from sessionlens_common.store import Store
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "sessionlens"
 
 
 class Settings(BaseSettings):
@@ -30,6 +36,26 @@ class Settings(BaseSettings):
     kafka_session_seconds: float = Field(default=10, gt=0)
     triton: str | None = None
 
+    speech_models: Path = Field(default_factory=lambda: _cache() / "speech")
+    name_models: Path = Field(default_factory=lambda: _cache() / "names")
+    whisper: str = Field(default="small", pattern=r"^[\w.-]+$")
+    speech_threads: int | None = Field(default=None, ge=1)
+    live_workers: int = Field(default=2, ge=1, le=64)
+
+    suggestions: bool = True
+    audio: bool = True
+    audio_days: float | None = Field(default=None, gt=0)
+    text_days: float | None = Field(default=None, gt=0)
+
+    url: str = "http://127.0.0.1:8000"
+    monitor_port: int = Field(default=8501, ge=0, lt=2**16)
+    monitor: bool = True
+    monitor_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+/?$")
+    smtp_url: SecretStr | None = None
+    mail_from: str = "sessionlens@localhost"
+    webhook_url: SecretStr | None = None
+    remind_minutes: float = Field(default=15, gt=0)
+
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, lt=2**16)
     metrics_port: int | None = Field(default=None, ge=0, lt=2**16)
@@ -39,6 +65,19 @@ class Settings(BaseSettings):
     resend_seconds: float = Field(default=10, gt=0)
     bulk_in_flight: int = Field(default=512, ge=1, le=4096)
     bulk_beside_live: int = Field(default=4, ge=1, le=4096)
+
+    @property
+    def monitor_link(self) -> str:
+        return (self.monitor_url or f"http://127.0.0.1:{self.monitor_port}").rstrip("/")
+
+    @field_validator("smtp_url", "webhook_url")
+    @classmethod
+    def _addressable(cls, url: SecretStr | None, field: ValidationInfo) -> SecretStr | None:
+        """Found out at the start, and not when a safety flag is waiting."""
+        scheme = "smtp" if field.field_name == "smtp_url" else "http"
+        if url and not re.match(rf"{scheme}s?://[^\s/]", url.get_secret_value()):
+            raise ValueError(f"it must start with {scheme}:// or {scheme}s://")
+        return url
 
     @classmethod
     def load(cls) -> "Settings":

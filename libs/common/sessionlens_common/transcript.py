@@ -43,3 +43,4 @@ class Transcript(BaseModel):
     date: datetime | None = None
     turns: list[Turn] = Field(max_length=MAX_TURNS)
     notes: list[str] = []  # what the reader decided or left out, for the user to check
+    unreliable: list[str] = []  # why a recording's scores should not be relied on

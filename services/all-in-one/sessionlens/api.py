@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sessionlens.engine import Engine
 from sessionlens.models import open_bundle
+from sessionlens.sources import read
 from sessionlens_common.errors import UserError
-from sessionlens_common.readers import read_file
 from sessionlens_common.results import SessionResult, TurnResult
 from sessionlens_common.transcript import Transcript, Turn
 
@@ -27,7 +27,7 @@ Location = str | os.PathLike[str]
 def analyze(
     *sources: Location | Transcript, therapist: str | None = None, models: Location | None = None
 ) -> list[SessionResult]:
-    """Analyse transcript files, corpus files or `Transcript` objects: one result a session.
+    """Analyse transcripts, recordings, corpus files or `Transcript` objects: one result a session.
 
     `therapist` names the therapist among a file's speakers, and `models` is a bundle's folder.
     Raises `UserError`, with the cause, for a source that cannot be read.
@@ -38,13 +38,10 @@ def analyze(
 def iter_analyze(
     *sources: Location | Transcript, therapist: str | None = None, models: Location | None = None
 ) -> Iterator[SessionResult]:
-    """As `analyze`, but holds one session in memory at a time."""
+    """As `analyze`, but holds only a few sessions in memory at a time."""
     with Engine(open_bundle(None if models is None else Path(models))) as engine:
-        for source in sources:
-            found = (
-                [source] if isinstance(source, Transcript) else read_file(Path(source), therapist)
-            )
-            for transcript in found:
-                if isinstance(transcript, UserError):
-                    raise transcript
-                yield engine.analyze(transcript)
+        given = (s if isinstance(s, Transcript) else Path(s) for s in sources)
+        for outcome in engine.analyze_all(read(given, therapist)):
+            if isinstance(outcome, UserError):
+                raise outcome
+            yield outcome

@@ -1,7 +1,11 @@
 """A client of the gateway, for requests that are safe to repeat."""
 
+import asyncio
 import ssl
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import httpx
 
@@ -25,7 +29,10 @@ class Gateway:
             raise UserError(f"the gateway's address must start with http:// or https://, not {url}")
         # No proxy from the environment: speech goes to the gateway and nowhere else.
         self.http = httpx.AsyncClient(
-            base_url=url, timeout=60, trust_env=False, verify=ssl.create_default_context()
+            base_url=url,
+            timeout=httpx.Timeout(60, read=600),
+            trust_env=False,
+            verify=ssl.create_default_context(),
         )
 
     async def log_in(self, token: str | None, name: str | None, password: str | None) -> None:
@@ -45,13 +52,32 @@ class Gateway:
     async def call(self, method: str, path: str, body: object = None) -> Any:
         return await persevere("client", lambda: self._once(method, path, body))
 
-    async def _once(self, method: str, path: str, body: object = None) -> Any:
+    async def upload(self, path: str, query: dict[str, str], file: Path) -> None:
+        async def parts() -> AsyncIterator[bytes]:
+            with file.open("rb") as source:
+                while part := await asyncio.to_thread(source.read, 2**20):
+                    yield part
+
+        await persevere("client", lambda: self._once("PUT", path, params=query, content=parts()))
+
+    async def download(self, path: str, query: dict[str, str], out: BinaryIO) -> None:
+        async with self._request("GET", path, params=query) as answer:
+            async for part in answer.aiter_bytes():
+                out.write(part)
+
+    async def _once(self, method: str, path: str, body: object = None, **more: Any) -> Any:
+        async with self._request(method, path, json=body, **more) as answer:
+            return answer.json() if await answer.aread() else None
+
+    @asynccontextmanager
+    async def _request(self, method: str, path: str, **more: Any) -> AsyncIterator[httpx.Response]:
         try:
-            answer = await self.http.request(method, path, json=body)
+            async with self.http.stream(method, path, **more) as answer:
+                if answer.status_code in (502, 503, 504):
+                    raise Unavailable(f"the gateway ({answer.status_code})")
+                if not answer.is_success:
+                    await answer.aread()
+                    raise Refused(answer)
+                yield answer
         except httpx.TransportError as error:
             raise Unavailable(f"the gateway ({type(error).__name__})") from None
-        if answer.status_code in (502, 503, 504):
-            raise Unavailable(f"the gateway ({answer.status_code})")
-        if not answer.is_success:
-            raise Refused(answer)
-        return answer.json() if answer.content else None

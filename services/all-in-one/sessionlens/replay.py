@@ -3,12 +3,15 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from sessionlens.client import Gateway, Refused
+from sessionlens.sources import voice
+from sessionlens_common.audio import is_recording
 from sessionlens_common.errors import UserError
 from sessionlens_common.readers import SUFFIXES, read_file
 from sessionlens_common.transcript import Transcript, Turn
@@ -18,17 +21,33 @@ TURNS_A_REQUEST, CHARACTERS_A_REQUEST = 500, 400_000
 
 
 @dataclass
+class Sound:
+    path: Path
+    voice: str | None
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+    def checksum(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+Found = Transcript | Sound | UserError
+
+
+@dataclass
 class Replay:
     gateway: Gateway
     speed: float | None  # None is flat out
-    owner: str | None
-    shared_clients: bool
+    stated: Mapping[str, object]  # of every session, over what its file says
     progress: Callable[[int, int], None]  # turns newly found, turns newly analysed
     report: Callable[[str], None]
     sessions: int = 0
     faults: int = 0
 
-    async def run(self, found: Iterator[Transcript | UserError], parallel: int) -> None:
+    async def run(self, found: Iterator[Found], parallel: int) -> None:
         """Each sender waits for its session's results, which bounds the backlog."""
         reading = asyncio.Lock()
 
@@ -42,7 +61,10 @@ class Replay:
                     self._fail(str(transcript))
                     continue
                 try:
-                    await self._send(transcript)
+                    if isinstance(transcript, Sound):
+                        await self._upload(transcript)
+                    else:
+                        await self._send(transcript)
                 except Refused as refusal:
                     if refusal.status == 401:
                         raise
@@ -53,19 +75,9 @@ class Replay:
     async def _send(self, transcript: Transcript) -> None:
         for note in transcript.notes:
             self.report(f"{transcript.id}: {note}")
-        known = transcript.model_dump(
-            mode="json", include={"client", "condition", "number", "date"}
-        )
-        session = await self.gateway.call(
-            "POST",
-            "/sessions",
-            {name: value for name, value in known.items() if value != ""}
-            | {
-                "therapist": self.owner or transcript.therapist or None,
-                "key": _key(transcript),
-                "archive": True,
-                "shared_client": self.shared_clients,
-            },
+        known = {"client", "therapist", "condition", "number", "date"}
+        session = await self._open(
+            _key(transcript), transcript.model_dump(mode="json", include=known)
         )
         path, turns = f"/sessions/{session['id']}", transcript.turns
         self.progress(len(turns), 0)
@@ -93,6 +105,39 @@ class Replay:
                 await asyncio.sleep(pause := min(1.5 * pause, 2))
         self.sessions += 1
 
+    async def _upload(self, sound: Sound) -> None:
+        try:
+            session = await self._open(await asyncio.to_thread(sound.checksum), {})
+        except OSError as error:
+            self._fail(f"{sound.path}: {error.strerror}")
+            return
+        path, asked = f"/sessions/{session['id']}", {"suffix": sound.path.suffix}
+        if not session["audio"] or session["audio"]["state"] in ("receiving", "failed"):
+            asked |= {"therapist": sound.voice} if sound.voice else {}
+            await self.gateway.upload(f"{path}/recording", asked, sound.path)
+        told = 0.0
+        while True:
+            session = await self.gateway.call("GET", path)
+            audio = session["audio"]
+            if session["ended_at"] and session["finished"] == session["turns"]:
+                break
+            if audio["transcribed"] > told and audio["seconds"]:
+                told = audio["transcribed"]
+                self.report(f"{sound.id}: {min(1, told / audio['seconds']):.0%} transcribed")
+            await asyncio.sleep(0.5)
+        if audio["error"]:
+            self._fail(f"{sound.id}: {audio['error']}")
+            return
+        for reason in session["unreliable"]:
+            self.report(f"{sound.id}: unreliable. {reason}")
+        self.progress(session["turns"], session["turns"])
+        self.sessions += 1
+
+    async def _open(self, key: str, known: Mapping[str, object]) -> Any:
+        given = (*known.items(), *self.stated.items())
+        session = {name: value for name, value in given if value not in (None, "")}
+        return await self.gateway.call("POST", "/sessions", session | {"key": key, "archive": True})
+
     def _fail(self, message: str) -> None:
         self.faults += 1
         self.report(f"error: {message}")
@@ -100,19 +145,26 @@ class Replay:
 
 def archive(
     paths: Iterable[Path], therapist: str | None, report: Callable[[str], None]
-) -> Iterator[Transcript | UserError]:
+) -> Iterator[Found]:
     for path in paths:
         files = [path]
         if path.is_dir():
             # Hidden files, and Office's lock files, are nobody's session.
             inside = [f for f in sorted(path.rglob("[!.~]*")) if f.is_file()]
-            files = [file for file in inside if file.suffix.lower() in SUFFIXES]
+            files = [
+                file for file in inside if file.suffix.lower() in SUFFIXES or is_recording(file)
+            ]
             if not files:
-                yield UserError(f"{path}: the folder holds no transcript")
+                yield UserError(f"{path}: the folder holds no transcript or recording")
             elif skipped := len(inside) - len(files):
-                report(f"{path}: left out {skipped} files that are not transcripts")
+                report(f"{path}: left out {skipped} files that are not transcripts or recordings")
         for file in files:
-            yield from read_file(file, therapist)
+            if not is_recording(file):
+                yield from read_file(file, therapist)
+            elif isinstance(chosen := voice(file, therapist), UserError):
+                yield chosen
+            else:
+                yield Sound(file, chosen)
 
 
 def _key(transcript: Transcript) -> str:

@@ -5,8 +5,10 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
 from typing import TypeVar
 
 import uvicorn
@@ -15,6 +17,7 @@ from starlette.applications import Starlette
 from sessionlens import wiring
 from sessionlens.models import open_catalog
 from sessionlens_common.analyser import Backend
+from sessionlens_common.audio import LARGEST_FRAME, TRANSCRIBER
 from sessionlens_common.bus import DRAIN_SECONDS, Bus
 from sessionlens_common.bus.memory import MemoryBus
 from sessionlens_common.catalog import Catalog
@@ -23,9 +26,11 @@ from sessionlens_common.events import TAGGING, topics
 from sessionlens_common.handler import Handler
 from sessionlens_common.health import Check, health_routes, metrics_route
 from sessionlens_common.onnx import OnnxBackend
-from sessionlens_common.retry import persevere
+from sessionlens_common.retry import persevere, repeat
 from sessionlens_common.settings import Settings
-from sessionlens_common.store import Store, schema
+from sessionlens_common.store import Store, outbox, schema
+from sessionlens_common.store.erasure import Ledger
+from sessionlens_common.store.recording import Reach
 
 GATEWAY = "gateway"
 FIRST_METRICS_PORT = 9400
@@ -34,19 +39,25 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-async def serve(service: str | None, settings: Settings) -> None:
-    """Run one service on Kafka or, given none, all of them in this process, until a signal."""
+async def serve(
+    service: str | None, settings: Settings, beside: Callable[[], Awaitable[None]] | None = None
+) -> None:
+    """Run one service on Kafka or, given none, all of them in this process, until a signal.
+
+    `beside` runs once they are up, and its end is theirs.
+    """
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
 
-    names = [GATEWAY, *(step.service for step in wiring.steps())]
+    names = [GATEWAY, *(step.service for step in wiring.steps()), TRANSCRIBER]
     if service is not None and service not in names:
-        raise UserError(f"there is no service {service}: choose from {', '.join(names)}")
+        raise UserError(f"there is no service {service}: choose from {', '.join(names)}, monitor")
     bus = _bus(service, settings)
     store, catalog = settings.open_store(), open_catalog(settings.models, settings.other_models)
     if service is None:
         schema.migrate(store)
+        Ledger(settings.data).reconcile(store)  # the file may be an old copy
 
     async with AsyncExitStack() as stack:
         database: Check = lambda: asyncio.to_thread(schema.require_current, store)  # noqa: E731
@@ -60,7 +71,15 @@ async def serve(service: str | None, settings: Settings) -> None:
             stack.push_async_callback(triton.close)
             checks.append(triton.check)
 
-        wired = wiring.handlers(backend)
+        wired = wiring.handlers(backend, settings.suggestions)
+        hears = service is not None or find_spec("faster_whisper") is not None
+        worker = None
+        if settings.audio and hears and service in (None, TRANSCRIBER):
+            from sessionlens_asr.worker import Worker
+
+            worker = Worker(settings, store, bus, _reaches(wired, catalog))
+            if service:
+                worker.ear()  # missing models stop the start, not a session
         for handler in wired:
             if service in (None, handler.step.service):
                 handler.subscribe(bus, store, catalog)
@@ -70,7 +89,10 @@ async def serve(service: str | None, settings: Settings) -> None:
             (Starlette(routes=[*health_routes(checks), metrics_route(bus)]), port, "METRICS_PORT")
         ]
         if service in (None, GATEWAY):
-            gateway = _gateway(settings, store, bus, catalog, wired)
+            from sessionlens_gateway.app import create_app
+
+            steps, reaches = [handler.step for handler in wired], _reaches(wired, catalog)
+            gateway = create_app(settings, store, bus, catalog, steps, reaches, hears)
             gateway.router.routes.extend(health_routes(checks))
             apps.append((gateway, settings.port, "PORT"))
 
@@ -79,6 +101,11 @@ async def serve(service: str | None, settings: Settings) -> None:
             if service is not None:
                 await _require_topics(settings)
             await bus.start()
+            if worker:
+                await worker.start()
+                stack.push_async_callback(worker.stop)
+            sign = partial(asyncio.to_thread, _give_sign, store, [service] if service else names)
+            stack.callback(asyncio.create_task(repeat(service or GATEWAY, sign, 10)).cancel)
 
         # Unwound in reverse: stop taking requests, then finish the batches in hand.
         stack.push_async_callback(bus.stop)
@@ -86,7 +113,7 @@ async def serve(service: str | None, settings: Settings) -> None:
             await _listen(stack, app, settings.host, number_, variable)
         log.info("%s is listening on %s:%d", service or "SessionLens", settings.host, apps[-1][1])
         await _unless(stopping, persevere(service or GATEWAY, connect))
-        await stopping.wait()
+        await _unless(stopping, beside() if beside else stopping.wait())
         log.info("draining")
 
 
@@ -98,13 +125,14 @@ def _bus(service: str | None, settings: Settings) -> Bus:
     return KafkaBus(settings)
 
 
-def _gateway(
-    settings: Settings, store: Store, bus: Bus, catalog: Catalog, wired: Sequence[Handler]
-) -> Starlette:
-    from sessionlens_gateway.app import create_app
+def _reaches(wired: Sequence[Handler], catalog: Catalog) -> dict[str, Reach]:
+    return {version: wiring.reach(wired, bundle) for version, bundle in catalog.bundles.items()}
 
-    reaches = {version: wiring.reach(wired, bundle) for version, bundle in catalog.bundles.items()}
-    return create_app(settings, store, bus, catalog, [h.step for h in wired], reaches)
+
+def _give_sign(store: Store, services: Sequence[str]) -> None:
+    with store.write() as db:
+        for service in services:
+            outbox.give_sign(db, service, store.now())
 
 
 async def _require_topics(settings: Settings) -> None:
@@ -147,7 +175,7 @@ async def _listen(
             server_header=False,
             timeout_keep_alive=75,  # longer than a pause between turns
             timeout_graceful_shutdown=int(DRAIN_SECONDS),
-            ws_max_size=1024,  # followers have nothing to say
+            ws_max_size=LARGEST_FRAME,
             ws_per_message_deflate=False,
         )
     )

@@ -9,9 +9,9 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from sessionlens.wording import CAUTION, WITHHELD, alliance_curves, place, plain
 from sessionlens_common.codes import SCALES
 from sessionlens_common.results import SessionResult
+from sessionlens_common.wording import CAUTION, WITHHELD, alliance_curves, place, plain
 
 STRETCHES = 5
 MOMENT_STYLES = {"risk": "bold red", "not-screened": "bold red", "rupture": "yellow"}
@@ -26,6 +26,8 @@ def summary(result: SessionResult) -> RenderableType:
     rows = Table.grid(padding=(1, 2))
     rows.add_column(style="bold", no_wrap=True)
     rows.add_column(overflow="fold")
+    if result.unreliable:
+        rows.add_row("Unreliable", Group(*(literal(r, "yellow") for r in result.unreliable)))
     if result.notes:
         rows.add_row("Notes", Group(*map(literal, result.notes)))
     rows.add_row("Worth a look", _moments(result))

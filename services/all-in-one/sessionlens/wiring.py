@@ -14,13 +14,13 @@ from sessionlens_tagger.handler import TaggerHandler
 from sessionlens_topics.handler import LabelerHandler
 
 
-def handlers(backend: Backend) -> list[Handler]:
+def handlers(backend: Backend, suggestions: bool = True) -> list[Handler]:
     analysers = [
         TaggerHandler(backend),
         ScorerHandler(),
         LabelerHandler(),
     ]
-    return [*analysers, RecommenderHandler(analysers)]
+    return [*analysers, RecommenderHandler(analysers, suggestions)]
 
 
 def steps() -> list[Step]:

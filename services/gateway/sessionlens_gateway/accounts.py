@@ -19,7 +19,8 @@ def create(store: Store, new: NewAccount) -> None:
     with store.write() as db:
         if db.scalar(select(exists().where(func.lower(account.c.name) == func.lower(new.name)))):
             raise Conflict("an account has that name already")
-        db.execute(account.insert().values(name=new.name, role=new.role, password_hash=hashed))
+        known = new.model_dump(include={"name", "role", "email"})
+        db.execute(account.insert().values(**known, password_hash=hashed))
 
 
 def require_open(db: Connection, name: str, *roles: Role) -> Role:

@@ -1,7 +1,6 @@
 """The gateway service: its application, and the work that it does in the background."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -18,18 +17,19 @@ from sessionlens_common.bus import Bus, Subscription
 from sessionlens_common.catalog import Catalog
 from sessionlens_common.errors import Conflict, Unavailable, UserError
 from sessionlens_common.events import ADVISING, LANES, Lane, Step, TurnEvent, topic
+from sessionlens_common.retry import repeat
 from sessionlens_common.settings import Settings
 from sessionlens_common.store import Store
+from sessionlens_common.store.erasure import Ledger
 from sessionlens_common.store.recording import Reach
-from sessionlens_gateway import follow
+from sessionlens_gateway import audit, digests, follow, retention, stream
 from sessionlens_gateway.hub import Hub
+from sessionlens_gateway.notices import Notifier
 from sessionlens_gateway.platform import Platform
-from sessionlens_gateway.routes import flags, logins, operations, people, review, sessions
+from sessionlens_gateway.routes import ROUTERS
 from sessionlens_gateway.sweep import Sweep
 
 MAX_REQUEST_BYTES = 4 * 2**20
-
-log = logging.getLogger(__name__)
 
 
 def create_app(
@@ -39,6 +39,7 @@ def create_app(
     catalog: Catalog,
     steps: Sequence[Step],
     reaches: Mapping[str, Reach],
+    hears: bool = True,
 ) -> FastAPI:
     """Call before the bus starts."""
     hub, sweep = Hub(store), Sweep(settings, store, bus, catalog)
@@ -60,15 +61,27 @@ def create_app(
         def dispatch(events: Sequence[TurnEvent]) -> None:
             loop.call_soon_threadsafe(sweep.dispatch, events)
 
-        app.state.platform = Platform(settings, store, catalog, steps, reaches, dispatch)
+        def led(chore: Callable[[], object]) -> Callable[[], Awaitable[None]]:
+            async def if_leading() -> None:
+                if sweep.leading:
+                    await asyncio.to_thread(chore)
+
+            return if_leading
+
+        audible = hears and settings.audio
+        app.state.platform = Platform(settings, store, catalog, steps, reaches, dispatch, audible)
         app.state.hub = hub
         chores = [
-            asyncio.create_task(_repeat(chore, pause))
+            asyncio.create_task(repeat("gateway", chore, pause))
             for chore, pause in (
                 (sweep.tend, 1),
                 (sweep.feed, 0),
                 (hub.poll, 1),
                 (partial(asyncio.to_thread, sweep.measure), 5),
+                (partial(asyncio.to_thread, Ledger(settings.data).reconcile, store), 60),
+                (led(partial(digests.refresh, store)), 0.5),
+                (led(Notifier(settings, store).send_due), 1),
+                (led(partial(retention.enforce, settings, store)), 20),
             )
         ]
         yield
@@ -84,27 +97,14 @@ def create_app(
         max_body_size=MAX_REQUEST_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (sessions, follow, review, flags, logins, people, operations):
-        app.include_router(module.router)
+    for router in (*ROUTERS, follow.router, stream.router):
+        app.include_router(router)
+    app.add_middleware(audit.Trail, store=store)
     app.add_middleware(_Observe)
     for fault, status in ((UserError, 422), (Conflict, 409), (Unavailable, 503)):
         app.add_exception_handler(fault, partial(_explain, status))
     app.add_exception_handler(RequestValidationError, _invalid)
     return app
-
-
-async def _repeat(chore: Callable[[], Awaitable[None]], pause: float) -> None:
-    while True:
-        try:
-            await chore()
-        except Unavailable as fault:
-            metrics.RETRIES.labels("gateway").inc()
-            log.warning("gateway will retry: %s", fault)
-            await asyncio.sleep(1)
-        except Exception:
-            log.exception("a background task failed")
-            await asyncio.sleep(1)
-        await asyncio.sleep(pause)
 
 
 async def _explain(status: int, _: Request, error: Exception) -> JSONResponse:

@@ -1,4 +1,4 @@
-"""The AsyncAPI description of the Kafka topics and the WebSocket."""
+"""The AsyncAPI description of the Kafka topics and the WebSockets."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -7,12 +7,12 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from sessionlens_common.events import DEAD, DeadLetter, Step, TurnEvent, topics
-from sessionlens_gateway.schemas import Update
+from sessionlens_gateway.schemas import Received, Update
 
 
 def document(steps: Sequence[Step]) -> dict[str, Any]:
     _, schemas = models_json_schema(
-        [(model, "serialization") for model in (TurnEvent, DeadLetter, Update)],
+        [(model, "serialization") for model in (TurnEvent, DeadLetter, Update, Received)],
         ref_template="#/components/schemas/{model}",
     )
 
@@ -26,6 +26,10 @@ def document(steps: Sequence[Step]) -> dict[str, Any]:
         "bindings": {
             "ws": {"query": {"type": "object", "properties": {"cursor": {"type": "string"}}}}
         },
+    }
+    channels["audio"] = channel("/sessions/{sid}/audio", Received) | {
+        "description": "Send binary frames of 16-bit samples at 16 kHz. Each is acknowledged.",
+        "parameters": channels["follow"]["parameters"],
     }
     return {
         "asyncapi": "3.0.0",

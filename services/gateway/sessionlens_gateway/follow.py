@@ -10,15 +10,15 @@ from sqlalchemy import func, select
 
 from sessionlens_common.errors import Unavailable
 from sessionlens_common.results import TurnResult
-from sessionlens_common.store import reading
 from sessionlens_common.store.recording import SessionRow
 from sessionlens_common.store.tables import turn
-from sessionlens_gateway import access
+from sessionlens_gateway import access, audit, view
 from sessionlens_gateway.hub import Watch
 from sessionlens_gateway.platform import Platform, Wired
 from sessionlens_gateway.schemas import Id, Update
 from sessionlens_gateway.sessions import describe
 
+PATH = "/sessions/{sid}/follow"
 PAGE = 200
 HEARTBEAT_SECONDS = 15
 POLICY_VIOLATION = 1008
@@ -34,6 +34,7 @@ class Follower:
         self._bundle, revision, index = cursor.split(".")
         self._revision, self._index = int(revision), int(index)
         self._unfinished: dict[int, TurnResult] = {}
+        self._veiled = False
         self.head: SessionRow | None = None
 
     @property
@@ -47,14 +48,18 @@ class Follower:
         with platform.store.read() as db:
             head = access.header(db, caller, self._sid)
             first = min(self._index, head.length)
-            if head.bundle != self._bundle or head.revision < self._revision:
+            unveiled = self._veiled and not view.is_veiled(caller, head)
+            if head.bundle != self._bundle or head.revision < self._revision or unveiled:
                 first, self._unfinished = 0, {}
             elif head.revision > self._revision:
                 revised = (turn.c.session_id == head.id, turn.c.revision > self._revision)
                 since = db.scalar(select(func.min(turn.c.position)).where(*revised))
                 first = first if since is None else min(first, since)
-            turns = reading.turns(db, head, first, first + PAGE) if first < head.length else []
+            turns = view.turns(platform, db, caller, head, first, first + PAGE)
 
+        if self.head is None:
+            audit.record(platform.store, caller.name, "read", f"WS {PATH}", 101, caller.saw)
+        self._veiled = view.is_veiled(caller, head)
         self.head, self._bundle, self._revision = head, head.bundle, head.revision
         self._index = min(head.finished, first + len(turns))
         news = [said for said in turns if said != self._unfinished.get(said.index)]
@@ -63,7 +68,7 @@ class Follower:
         return Update(cursor=cursor, session=describe(head, caller), turns=news)
 
 
-@router.websocket("/sessions/{sid}/follow")
+@router.websocket(PATH)
 async def follow(
     platform: Wired,
     socket: WebSocket,

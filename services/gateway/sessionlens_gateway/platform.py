@@ -22,11 +22,10 @@ class Platform:
     steps: Sequence[Step]
     reaches: Mapping[str, Reach]  # by bundle version
     dispatch: Callable[[Sequence[TurnEvent]], None]  # call, from any thread, after each commit
+    hears: bool  # something will transcribe what it is sent
 
     def reach(self, held: SessionRow) -> Reach:
-        """Wide enough for both of a session's analyses."""
-        both = [self.reaches.get(version, Reach()) for version in (held.bundle, held.next_bundle)]
-        return Reach(max(r.before for r in both), max(r.after for r in both))
+        return Reach.of(held, self.reaches)
 
 
 async def _platform(connection: HTTPConnection) -> Platform:

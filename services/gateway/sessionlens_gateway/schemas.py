@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints
 
 from sessionlens_common.codes import Scale, Speaker
 from sessionlens_common.results import TurnResult
+from sessionlens_common.store.consent import Purpose
 from sessionlens_common.transcript import MAX_TURN_CHARACTERS, MAX_TURNS
 
 Role = Literal["therapist", "supervisor", "administrator", "service"]
@@ -19,6 +20,10 @@ Short = Annotated[
     str, StringConstraints(min_length=1, max_length=200, pattern=_STORABLE, strip_whitespace=True)
 ]
 Speech = Annotated[str, StringConstraints(max_length=MAX_TURN_CHARACTERS, pattern=_STORABLE)]
+Email = Annotated[
+    str, StringConstraints(max_length=254, pattern=r"^[\w.+'-]+@[\w.-]+$", strip_whitespace=True)
+]
+Remark = Annotated[str, StringConstraints(max_length=10_000, pattern=_STORABLE)]
 Password = Annotated[SecretStr, Field(max_length=1000)]
 
 NameInPath = Annotated[str, Path(pattern=_NAME)]
@@ -50,6 +55,7 @@ class NewAccount(Input):
     password: Password | None = Field(
         default=None, description="None for a service, which has tokens."
     )
+    email: Email | None = Field(default=None, description="Where notices of safety flags go.")
 
 
 class Closure(Input):
@@ -90,6 +96,11 @@ class NewSession(Input):
     )
     archive: bool = Field(default=False, description="Analyse it behind live sessions.")
     shared_client: bool = Field(default=False, description="The client is another therapist's too.")
+    consent: list[Purpose] = Field(
+        default=[],
+        max_length=8,
+        description="What the client agreed to. A refusal on record stands.",
+    )
 
 
 class Emphasis(Input):
@@ -129,6 +140,7 @@ class AccountInfo(BaseModel):
     name: str
     role: Role
     closed_at: datetime | None = None
+    email: str | None = None
 
 
 class Secret(BaseModel):
@@ -148,11 +160,28 @@ class SupervisionInfo(BaseModel):
     until: datetime | None
 
 
+class ConsentInfo(BaseModel):
+    granted: bool
+    recorded_by: str | None
+    recorded_at: datetime
+
+
 class ClientInfo(BaseModel):
     id: str
     reference: str | None
     therapist: str | None
     supervisors: list[str] = Field(description="Besides those who supervise the therapist.")
+    legal_hold: bool
+    names: list[str] = Field(description="Hidden in exports. Empty to an administrator.")
+    consent: dict[Purpose, ConsentInfo]
+
+
+class AudioInfo(BaseModel):
+    state: Literal["receiving", "transcribing", "done", "failed"]
+    error: str | None
+    seconds: float = Field(description="Its length so far, or 0 while that is unknown.")
+    transcribed: float = Field(description="In seconds.")
+    kept: bool = Field(description="It can be played.")
 
 
 class SessionInfo(BaseModel):
@@ -170,6 +199,13 @@ class SessionInfo(BaseModel):
     model_version: str
     reanalysing: bool
     open_flag: bool | None = Field(description="On the client, in any session. Null to a service.")
+    archive: bool
+    active_at: datetime = Field(description="When it last changed.")
+    waiting_since: datetime | None = Field(description="Of its oldest unfinished turn.")
+    halted: bool = Field(description="The client withdrew consent to analysis.")
+    audio: AudioInfo | None
+    unreliable: list[str] = Field(description="Why its scores should not be relied on.")
+    notes: list[str] = Field(description="What its file's reader decided. Empty to a service.")
 
 
 class Stored(BaseModel):
@@ -191,6 +227,10 @@ class Update(BaseModel):
     turns: list[TurnResult]
 
 
+class Received(BaseModel):
+    received: int = Field(description="The bytes of sound that are stored. Go on from there.")
+
+
 class FlagInfo(BaseModel):
     session: str
     index: int
@@ -199,6 +239,8 @@ class FlagInfo(BaseModel):
     closed_at: datetime | None
     closed_by: str | None
     note: str | None
+    raised_by: str | None
+    acknowledged_by: str | None
 
 
 class Reanalysis(BaseModel):

@@ -9,13 +9,14 @@ from contextlib import suppress
 from sqlalchemy import func, select
 
 from sessionlens_common import metrics
+from sessionlens_common.audio import RATE
 from sessionlens_common.bus import Bus
 from sessionlens_common.catalog import Catalog
 from sessionlens_common.errors import Unavailable
 from sessionlens_common.events import LANES, RECORDED, Lane, TurnEvent, topic
 from sessionlens_common.settings import Settings
 from sessionlens_common.store import Store, outbox, recording
-from sessionlens_common.store.tables import flag, pending
+from sessionlens_common.store.tables import flag, pending, sound
 
 LEASE_SECONDS = 5.0
 LIVE_WINDOW = 2048
@@ -31,7 +32,7 @@ class Sweep:
     def __init__(self, settings: Settings, store: Store, bus: Bus, catalog: Catalog) -> None:
         self._settings, self._store, self._bus, self._catalog = settings, store, bus, catalog
         self._name = recording.new_id()
-        self._leading = False
+        self.leading = False
         self._live_until = 0.0
         self._room = asyncio.Event()
         self._sending: set[asyncio.Task[None]] = set()
@@ -52,9 +53,12 @@ class Sweep:
 
     async def tend(self) -> None:
         """Once a second: renew the lease, and send overdue live turns again."""
-        self._leading = False
-        self._leading = await asyncio.to_thread(self._keep_house)
-        if self._leading:
+        try:
+            self.leading = await asyncio.to_thread(self._keep_house)
+        except Unavailable:
+            self.leading = False
+            raise
+        if self.leading:
             await self._send("live", LIVE_WINDOW)
 
     async def feed(self) -> None:
@@ -62,7 +66,7 @@ class Sweep:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._room.wait(), 0.5)
         self._room.clear()
-        if not self._leading:
+        if not self.leading:
             return
         if time.monotonic() < self._live_until:
             await self._send("bulk", self._settings.bulk_beside_live)
@@ -75,8 +79,12 @@ class Sweep:
         with self._store.read() as db:
             waiting = {lane: rest for lane, *rest in db.execute(queues.group_by(pending.c.lane))}
             raised = db.scalar(select(func.min(flag.c.raised_at)).where(flag.c.closed_at.is_(None)))
+            behind = func.sum(sound.c.seconds - sound.c.cursor / RATE)
+            unheard = select(sound.c.live, behind).where(sound.c.state == "transcribing")
+            backlog = {row[0]: row[1] for row in db.execute(unheard.group_by(sound.c.live))}
         now = self._store.now()
         for lane in LANES:
+            metrics.AUDIO_BACKLOG.labels(lane).set(max(0, backlog.get(lane == "live", 0)))
             count, oldest = waiting.get(lane, (0, now))
             metrics.PENDING.labels(lane).set(count)
             metrics.OLDEST_PENDING.labels(lane).set(now - oldest)

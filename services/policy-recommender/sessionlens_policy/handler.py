@@ -21,8 +21,9 @@ MOST_AT_ONCE = 256
 class RecommenderHandler(Handler):
     """Waiting for every earlier turn is what lets it know that each was screened for risk."""
 
-    def __init__(self, others: Sequence[Handler]) -> None:
+    def __init__(self, others: Sequence[Handler], suggests: bool = True) -> None:
         super().__init__(ADVISING, Recommender, needs=[other.step for other in others])
+        self._suggests = suggests
         implied = {need for other in others for need in other.needs}
         self.consumes = [need.announces for need in self.needs if need not in implied]
 
@@ -66,7 +67,9 @@ class RecommenderHandler(Handler):
                 )
                 if stored.spoken.speaker == "therapist":
                     batch.made.append(Outcome(event, stored, Advice()))
-                elif reason := gate.withholds(index):
+                elif reason := gate.withholds(index) or (
+                    None if self._suggests else "switched-off"
+                ):
                     batch.made.append(Outcome(event, stored, Advice(withheld=reason)))
                 else:
                     jobs.append((event, stored, excerpt.window(index, recommender.before, 0)))

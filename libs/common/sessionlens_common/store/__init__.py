@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,10 +41,20 @@ class Store:
         file = folder / "sessionlens.db"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file.touch(mode=0o600)
+            if not file.exists() or file.stat().st_mode & 0o077:
+                file.touch(mode=0o600)
+                file.chmod(0o600)
+            # One that was made beforehand, unless it is shared with other things.
+            if all(f.name.startswith((file.name, "erasures", ".")) for f in folder.iterdir()):
+                with suppress(PermissionError):
+                    folder.chmod(0o700)
         except OSError as error:
             raise UserError(f"cannot write to the data folder {folder}: {error.strerror}") from None
         return cls(_sqlite(file), clock)
+
+    @classmethod
+    def in_file(cls, file: Path) -> "Store":
+        return cls(_sqlite(file))
 
     @classmethod
     def postgres(cls, url: str, clock: Clock = time.time) -> "Store":
@@ -86,6 +96,27 @@ class Store:
                 db.execution_options(isolation_level="AUTOCOMMIT")
             yield db
 
+    def scrub(self, rebuild: bool = False) -> None:
+        """Get what was deleted out of SQLite's files. Postgres reuses the space in its own time.
+
+        Deleting zeroes a row, but not the log, nor the copies that splitting a page left behind.
+        Those go only with a rebuild, which takes as long as copying the database.
+        """
+        if self.engine.dialect.name != "sqlite":
+            return
+        with self.read() as db:
+            if rebuild:
+                # Its scratch copy goes beside the database: not in memory, and not in /tmp.
+                folder = str(Path(self.engine.url.database or ".").parent).replace("'", "''")
+                db.exec_driver_sql(f"PRAGMA temp_store_directory='{folder}'")
+                db.exec_driver_sql("PRAGMA temp_store=FILE")
+                try:
+                    db.exec_driver_sql("VACUUM")
+                finally:
+                    db.exec_driver_sql("PRAGMA temp_store=MEMORY")
+            if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise Unavailable("the database (another program is reading it)")
+
 
 def upsert(dialect: str, table: Table) -> "Insert":
     """An INSERT with ON CONFLICT, which the two databases spell alike."""
@@ -118,7 +149,12 @@ def _sqlite(file: Path | None) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
-        for pragma in ("foreign_keys=ON", "journal_mode=WAL", "temp_store=MEMORY"):
+        for pragma in (
+            "foreign_keys=ON",
+            "journal_mode=WAL",
+            "temp_store=MEMORY",
+            "secure_delete=ON",
+        ):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

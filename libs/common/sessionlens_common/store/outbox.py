@@ -41,6 +41,15 @@ def hold_lease(db: Connection, name: str, holder: str, now: float, seconds: floa
     return db.scalar(taken.returning(lease.c.name)) is not None
 
 
+def sign_of(service: str) -> str:
+    return f"alive.{service}"
+
+
+def give_sign(db: Connection, service: str, now: float) -> None:
+    """For the monitor's health page, which has no way to reach the services themselves."""
+    hold_lease(db, sign_of(service), service, now, 0)
+
+
 def due(
     db: Connection, lane: Lane, bundles: Collection[str], window: int, overdue: float
 ) -> tuple[list[TurnEvent], int]:
@@ -82,7 +91,7 @@ def switch_finished(db: Connection) -> None:
     switched = db.execute(
         update(session)
         .where(session.c.next_bundle.is_not(None), ~unfinished)
-        .values(bundle=session.c.next_bundle, next_bundle=None)
+        .values(bundle=session.c.next_bundle, next_bundle=None, stale=True)
         .returning(session.c.id, session.c.bundle)
     )
     for sid, bundle in switched.all():
@@ -109,7 +118,7 @@ def resend_failed(
 ) -> tuple[int, list[TurnEvent]]:
     """Queue a session's dead-lettered turns again, and count them."""
     failed = set(db.scalars(_failures.where(result.c.session_id == held.id)))
-    if not failed:
+    if not failed or held.halted:
         return 0, []
     # Their neighbours too, which may have been analysed without them.
     return len(failed), recording.revise(db, held, reach.around(min(failed), max(failed)), now)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from sessionlens_common import codes
 from sessionlens_common.events import ADVISING, LABELING, SCORING, TAGGING
@@ -13,11 +13,22 @@ from sessionlens_common.outputs import Advice, Label, Scores, Tags
 from sessionlens_common.results import Status, TurnResult
 from sessionlens_common.store.recording import SessionRow
 from sessionlens_common.store.safety import Gate, gate_columns
-from sessionlens_common.store.tables import client, coding, pending, result, session, turn
+from sessionlens_common.store.tables import (
+    client,
+    coding,
+    pending,
+    result,
+    session,
+    sound,
+    topic_name,
+    turn,
+)
 
+_OF_SOUND = ("state", "error", "kept", "cursor", "seconds")
 _first_pending = select(func.min(pending.c.position)).where(
     pending.c.session_id == session.c.id, pending.c.bundle == session.c.bundle
 )
+_own_sound = sound.c.session_id == session.c.id
 # A session with all that `turns` needs to know of it.
 HEADER = select(
     session,
@@ -25,8 +36,14 @@ HEADER = select(
     func.coalesce(_first_pending.correlate(session).scalar_subquery(), session.c.length).label(
         "finished"
     ),
+    _first_pending.with_only_columns(func.min(pending.c.queued_at))
+    .correlate(session)
+    .scalar_subquery()
+    .label("waiting_since"),
+    exists().where(topic_name.c.bundle == session.c.bundle).label("renamed"),
+    *(column.label(f"sound_{column.name}") for column in sound.c[_OF_SOUND]),
     *gate_columns(session.c.bundle),
-).join_from(session, client, client.c.id == session.c.client_id)
+).select_from(session.join(client, client.c.id == session.c.client_id).outerjoin(sound, _own_sound))
 
 _ONE_HEADER = HEADER.where(session.c.id == bindparam("sid"))
 _TURNS = (
@@ -66,7 +83,21 @@ def turns(db: Connection, head: SessionRow, first: int, stop: int) -> list[TurnR
     """Turns `first` to `stop` of the session that `head`, a row of HEADER, describes."""
     values = {"sid": head.id, "bundle": head.bundle, "first": first, "stop": stop}
     rows = db.execute(_TURNS, values).all()
-    return [_assemble(head, list(same)) for _, same in groupby(rows, lambda row: row.position)]
+    found = [_assemble(head, list(same)) for _, same in groupby(rows, lambda row: row.position)]
+    if head.renamed:
+        names = topic_names(db, head.bundle)
+        for said in found:
+            advice = said.recommendation
+            for topic in (said.topic, *((advice.topic, *advice.alternatives) if advice else ())):
+                if topic:
+                    topic.name = names.get(topic.id, topic.name)
+    return found
+
+
+def topic_names(db: Connection, bundle: str) -> dict[int, str]:
+    """The names that the clinic has given in place of the bundle's own."""
+    named = select(topic_name).where(topic_name.c.bundle == bundle)
+    return {row.topic: row.name for row in db.execute(named)}
 
 
 def _assemble(head: SessionRow, rows: Sequence[Any]) -> TurnResult:
@@ -78,7 +109,7 @@ def _assemble(head: SessionRow, rows: Sequence[Any]) -> TurnResult:
         text=said.text,
         start=said.start,
         end=said.stop,
-        status=_status(made),
+        status=_status(made, head.halted),
         person_codes=None if said.person_codes is None else said.person_codes.split(),
     )
     if value := made.pop(TAGGING.service, None):
@@ -100,9 +131,9 @@ def _assemble(head: SessionRow, rows: Sequence[Any]) -> TurnResult:
     return out
 
 
-def _status(made: dict[str, str | None]) -> Status:
-    if TAGGING.service in made and made[TAGGING.service] is None:
+def _status(made: dict[str, str | None], halted: bool) -> Status:
+    if (halted or TAGGING.service in made) and made.get(TAGGING.service) is None:
         return "not-screened"
     if ADVISING.service not in made:
-        return "pending"
+        return "incomplete" if halted else "pending"
     return "done" if all(made.values()) else "incomplete"

@@ -5,7 +5,7 @@ A caller holds the session's row lock, and publishes the returned events once it
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -19,11 +19,12 @@ from sessionlens_common.store.tables import pending, result, session, turn
 from sessionlens_common.transcript import MAX_TURNS, Turn
 
 LONGEST_LIVE_BURST = 64
+HALTED = "the client has withdrawn consent to analysis, so this session can no longer change"
 
 SessionRow = Row[*tuple[Any, ...]]
 
 _ADD_TURNS = turn.insert()
-_SET_LENGTH = update(session).where(session.c.id == bindparam("sid"))
+_CHANGE = update(session).where(session.c.id == bindparam("sid"))
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Reach:
 
     before: int = 0
     after: int = 0
+
+    @classmethod
+    def of(cls, held: SessionRow, by_bundle: Mapping[str, "Reach"]) -> "Reach":
+        """Wide enough for both of a session's analyses."""
+        both = [by_bundle.get(version, cls()) for version in (held.bundle, held.next_bundle)]
+        return cls(max(r.before for r in both), max(r.after for r in both))
 
     def around(self, first: int, last: int) -> range:
         """The turns that depend on those from `first` to `last`."""
@@ -51,6 +58,8 @@ def append(
     db: Connection, held: SessionRow, first: int, turns: Sequence[Turn], reach: Reach, now: float
 ) -> list[TurnEvent]:
     """Store turns from index `first` on. Sending the same turns again changes nothing."""
+    if held.halted:
+        raise Conflict(HALTED)
     if first > held.length:
         raise Conflict(f"turns are missing: the next index is {held.length}")
     if first < held.length:
@@ -85,13 +94,28 @@ def append(
             for position, said in zip(positions, new, strict=True)
         ],
     )
-    db.execute(_SET_LENGTH, {"sid": held.id, "length": positions.stop})
+    db.execute(_CHANGE, {"sid": held.id, "length": positions.stop, **touched(now)})
     return events + _queue_analyses(db, held, positions, revision, lane, now)
+
+
+def lengthen(
+    db: Connection, held: SessionRow, said: Turn, reach: Reach, now: float
+) -> list[TurnEvent]:
+    """Put a longer version in the last turn's place, since its speaker has gone on."""
+    last = held.length - 1
+    values = {"text": said.text, "stop": said.end, "digest": _digest(said)}
+    db.execute(update(turn).where(turn.c.session_id == held.id, turn.c.position == last), values)
+    return revise(db, held, reach.around(last, last), now)
+
+
+def touched(now: float) -> dict[str, Any]:
+    """Goes into every update of a session that its digest depends on."""
+    return {"active_at": now, "stale": True}
 
 
 def end(db: Connection, sid: str, now: float) -> None:
     still_open = (session.c.id == sid, session.c.ended_at.is_(None))
-    db.execute(update(session).where(*still_open).values(ended_at=now))
+    db.execute(update(session).where(*still_open).values(ended_at=now, **touched(now)))
 
 
 def revise(db: Connection, held: SessionRow, changed: range, now: float) -> list[TurnEvent]:
@@ -100,6 +124,8 @@ def revise(db: Connection, held: SessionRow, changed: range, now: float) -> list
     A suggestion depends on every earlier turn, through the safety rule. The other results of
     later turns still hold, so they move to the new revision.
     """
+    if held.halted:
+        raise Conflict(HALTED)
     first, revision = changed.start, held.revision + 1
     own_revision = select(turn.c.revision).where(
         turn.c.session_id == result.c.session_id, turn.c.position == result.c.position
@@ -117,13 +143,13 @@ def revise(db: Connection, held: SessionRow, changed: range, now: float) -> list
     )
     later = (turn.c.session_id == held.id, turn.c.position >= first)
     db.execute(update(turn).where(*later).values(revision=revision))
-    db.execute(update(session).where(session.c.id == held.id).values(revision=revision))
+    db.execute(_CHANGE, {"sid": held.id, "revision": revision, **touched(now)})
     lane: Lane = held.lane if held.ended_at is None else "bulk"
     return _queue_analyses(db, held, range(first, held.length), revision, lane, now)
 
 
 def readvise(db: Connection, held: SessionRow, first: int, now: float) -> list[TurnEvent]:
-    return revise(db, held, range(first, first), now)
+    return [] if held.halted else revise(db, held, range(first, first), now)
 
 
 def reanalyse(db: Connection, held: SessionRow, bundle: str, now: float) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Label, exists, func, select
+from sqlalchemy import Connection, Label, exists, func, select
 
 from sessionlens_common.events import TAGGING
 from sessionlens_common.outputs import Withheld
@@ -30,6 +30,16 @@ class Gate:
         if self.first_unscreened is not None and self.first_unscreened <= index:
             return "not-screened"
         return None
+
+
+def raise_by_hand(db: Connection, sid: str, index: int, by: str, now: float) -> None:
+    """Even where an earlier flag was closed. The caller holds the session's lock."""
+    same = (flag.c.session_id == sid, flag.c.position == index)
+    earlier = db.execute(select(flag).where(*same)).all()
+    if not any(row.closed_at is None and row.raised_by for row in earlier):
+        number = min([0, *(row.edits for row in earlier)]) - 1  # the model's count up from 0
+        where = {"session_id": sid, "position": index, "edits": number}
+        db.execute(flag.insert().values(**where, raised_at=now, raised_by=by, chance=1))
 
 
 def gate_columns(bundle: Any) -> list[Label[Any]]:

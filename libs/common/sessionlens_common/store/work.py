@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -26,7 +26,7 @@ from sessionlens_common.codes import RISK
 from sessionlens_common.events import Step, TurnEvent
 from sessionlens_common.outputs import Advice, Tags
 from sessionlens_common.store import upsert
-from sessionlens_common.store.tables import client, flag, pending, result, session, turn
+from sessionlens_common.store.tables import account, client, flag, pending, result, session, turn
 
 Span = tuple[str, int, int]  # a session, and the first and last index wanted of it
 
@@ -82,9 +82,11 @@ def read(
         _query(size, steps), values
     ):
         if sid not in excerpts:
-            excerpts[sid] = Excerpt(Setting(*rest[:4]), rest[4])
+            excerpts[sid] = Excerpt(
+                replace(Setting(*rest[:4]), pseudonyms=(rest[5], rest[6])), rest[4]
+            )
         stored = StoredTurn(Spoken(index, speaker, text), revision, edits, set())
-        for step, present, value in zip(steps, rest[5::2], rest[6::2], strict=True):
+        for step, present, value in zip(steps, rest[7::2], rest[8::2], strict=True):
             if present is not None:
                 stored.settled.add(step)
             if value is not None:
@@ -127,18 +129,16 @@ def save(db: Connection, step: Step, outcomes: Sequence[Outcome], now: float) ->
     ]
     for o in outcomes:
         if isinstance(o.output, Tags) and RISK in o.output.codes:
-            raise_flag(db, o.event.session, o.event.index, o.turn.edits, now)
+            raised = {"sid": o.event.session, "at": o.event.index, "seen": o.turn.edits}
+            chance = o.output.probabilities.get(RISK, 1.0)
+            db.execute(_flag(db.dialect.name), raised | {"now": now, "chance": chance})
     db.execute(_save(db.dialect.name, step.service), rows)
     if step.output is Advice:
         db.execute(_FINISH, rows)
 
 
-def raise_flag(db: Connection, sid: str, index: int, edits: int, now: float) -> None:
-    db.execute(_flag(db.dialect.name), {"sid": sid, "at": index, "seen": edits, "now": now})
-
-
 def current(
-    of: FromClause, service: str, bundle: Any, at: FromClause = turn
+    of: FromClause, service: Any, bundle: Any, at: FromClause = turn
 ) -> ColumnElement[bool]:
     """Joins a result to the turn, or the pending row, whose present revision it was made for."""
     return and_(
@@ -165,7 +165,8 @@ def _query(size: int, steps: tuple[Step, ...]) -> Executable:
     query = select(
         *turn.c["session_id", "position", "speaker", "text", "revision", "edits"],
         client.c.reference,
-        *session.c["therapist", "condition", "emphasis", "revision"],
+        *session.c["therapist", "condition", "emphasis", "revision", "client_id"],
+        select(account.c.pseudonym).where(account.c.name == session.c.therapist).scalar_subquery(),
     ).select_from(
         turn.join(session, session.c.id == turn.c.session_id).join(
             client, client.c.id == session.c.client_id
@@ -208,6 +209,7 @@ def _flag(dialect: str) -> Executable:
         *turn.c["session_id", "position"],
         bindparam("seen", type_=turn.c.edits.type),
         bindparam("now", type_=Double),
+        bindparam("chance", type_=Double),
     ).where(*_THE_TURN)
-    columns = ["session_id", "position", "edits", "raised_at"]
+    columns = ["session_id", "position", "edits", "raised_at", "chance"]
     return upsert(dialect, flag).from_select(columns, raised).on_conflict_do_nothing()

@@ -13,13 +13,16 @@ def moments(
     turns: Sequence[TurnResult], risks: Sequence[RiskEpisode], ruptures: Sequence[Rupture]
 ) -> list[Moment]:
     """Most urgent first. Nothing that bears on safety is ever left out for brevity."""
-    risk = {turn.index: turn.probabilities.get(RISK, 0) for turn in turns}
+    marked = {turn.index for turn in turns if RISK in (turn.person_codes or ())}
+    risk = {t.index: 1 if t.index in marked else t.probabilities.get(RISK, 0) for t in turns}
     found = []
     for episode in risks:
         # Its first turn can be a false alarm, which would hide the disclosure behind it.
         clearest = max(episode.turns, key=risk.__getitem__)
         several = f", the clearest of {len(episode.turns)} turns" if len(episode.turns) > 1 else ""
         reason = f"Possible risk language ({risk[clearest]:.0%}){several}"
+        if clearest in marked:
+            reason = "Marked as a risk by a clinician"
         found.append(Moment(index=clearest, kind="risk", reason=reason))
     found.sort(key=lambda moment: -risk[moment.index])
     found += [

@@ -8,12 +8,14 @@ from typing import Annotated
 
 import typer
 
-from sessionlens.cli import analyze, evaluate, operate, remote, train
+from sessionlens.cli import analyze, evaluate, operate, privacy, remote, train
 from sessionlens_common.errors import Unavailable, UserError
 
 EXTRAS = {
     "server": {"aiokafka", "argon2", "fastapi", "faststream", "httpx", "psycopg", "starlette"}
-    | {"tritonclient", "uvicorn", "uvloop"},
+    | {"huggingface_hub", "tritonclient", "uvicorn", "uvloop"},
+    "asr": {"av", "ctranslate2", "faster_whisper", "sounddevice", "websockets"},
+    "monitor": {"streamlit"},
     "train": {"d3rlpy", "gensim", "matplotlib", "onnx", "scipy", "sklearn", "torch"}
     | {"transformers", "umap"},
 }
@@ -27,15 +29,24 @@ app = typer.Typer(
 )
 for command in (
     analyze.analyze,
-    analyze.demo,
+    operate.demo,
     operate.serve,
     operate.migrate,
     operate.create_admin,
     operate.doctor,
     operate.export_triton,
-    remote.export_ratings,
+    operate.fetch_models,
+    operate.backup,
+    operate.restore,
     remote.replay,
+    remote.listen,
     remote.resend,
+    privacy.consent,
+    privacy.hold,
+    privacy.erase,
+    privacy.export_client,
+    privacy.export_corpus,
+    privacy.audit,
     evaluate.evaluate,
 ):
     app.command()(command)

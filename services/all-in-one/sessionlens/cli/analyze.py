@@ -1,4 +1,4 @@
-"""`sessionlens analyze` and `sessionlens demo`."""
+"""`sessionlens analyze`."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -14,19 +14,22 @@ from sessionlens_common.errors import UserError
 if TYPE_CHECKING:
     from sessionlens_common.results import SessionResult
 
-DEMO = Path(__file__).parents[1] / "demo" / "session.txt"
-
 Writer = Callable[[Sequence["SessionResult"], BinaryIO], None]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write an HTML report.")]
 Therapist = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Which of a file's speakers is the therapist.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Which speaker is the therapist. In a recording: first or second."
+    ),
 ]
 
 
 def analyze(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Transcripts or corpus files.", readable=False),
+        typer.Argument(
+            metavar="FILE...", help="Transcripts, recordings or corpus files.", readable=False
+        ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a session.")] = False,
     report: Report = None,
@@ -38,7 +41,7 @@ def analyze(
         Path | None, typer.Option(metavar="DIR", help="A model bundle, in place of the starter.")
     ] = None,
 ) -> None:
-    """Analyse transcripts, and print a summary of each session."""
+    """Analyse transcripts or recordings, and print a summary of each session."""
     writers = _writers(files, report, export)
     kept, failed = [], False
     with ExitStack() as stack:
@@ -66,30 +69,32 @@ def analyze(
     raise typer.Exit(int(failed))
 
 
-def demo(report: Report = None) -> None:
-    """Analyse the fictional session that comes with SessionLens."""
-    analyze([DEMO], report=report)
-
-
 def _results(
     files: Sequence[Path], therapist: str | None, models: Path | None
 ) -> Iterator["SessionResult | UserError"]:
     from sessionlens.engine import Engine
     from sessionlens.models import open_bundle
-    from sessionlens_common.readers import read_file
+    from sessionlens.sources import read
 
     bar = progress_bar()
-    task = bar.add_task("")
-    with Engine(open_bundle(models), lambda turns: bar.advance(task, turns)) as engine:
-        found = (transcript for file in files for transcript in read_file(file, therapist))
-        for number, transcript in enumerate(found, 1):
-            if isinstance(transcript, UserError):
-                yield transcript
-                continue
-            bar.reset(task, total=len(transcript.turns), description=f"Session {number}")
-            with bar.live if not bar.disable else ExitStack():
-                result = engine.analyze(transcript)
-            yield result
+    task = bar.add_task("", visible=False)
+
+    def heard(done: float, seconds: float) -> None:
+        shown = {"total": round(seconds) or None, "completed": round(done), "visible": True}
+        bar.update(task, description="Seconds transcribed", **shown)  # type: ignore[arg-type]
+
+    def analysed(done: int, turns: int) -> None:
+        bar.update(task, description="Turns", total=turns, completed=done, visible=True)
+
+    with Engine(open_bundle(models), analysed) as engine:
+        bar.start()
+        try:
+            for outcome in engine.analyze_all(read(files, therapist, heard)):
+                bar.stop()  # it would draw over the result
+                yield outcome
+                bar.start()
+        finally:
+            bar.stop()
 
 
 def _writers(
@@ -97,7 +102,7 @@ def _writers(
 ) -> list[tuple[Path, Writer]]:
     writers: list[tuple[Path, Writer]] = []
     if report:
-        from sessionlens.report import write_report
+        from sessionlens_common.report import write_report
 
         # Also catches `--report a.txt b.txt`, which would write over a transcript.
         if report.suffix.lower() not in (".html", ".htm"):

@@ -1,6 +1,7 @@
 """Commands for whoever runs the platform. They are set up through SESSIONLENS_* variables."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,20 +14,79 @@ def serve(
     service: Annotated[
         str | None,
         typer.Argument(
-            help="gateway, multi-tagger, alliance-scorer, topic-labeler or policy-recommender."
+            help="gateway, multi-tagger, alliance-scorer, topic-labeler, policy-recommender, "
+            "asr-diarize or monitor."
         ),
     ] = None,
 ) -> None:
-    """Run one service on Kafka or, with none named, everything embedded."""
+    """Run one service or, with none named, everything embedded."""
     import uvloop
 
-    from sessionlens import server
     from sessionlens_common import logs
     from sessionlens_common.settings import Settings
 
     settings = Settings.load()
     logs.configure(settings.log_level)
-    uvloop.run(server.serve(service, settings))
+    if service == "monitor":
+        from sessionlens_monitor.web import run
+
+        run(settings)
+        return
+    from sessionlens import companion, server
+
+    with companion.monitor(settings) if service is None else nullcontext():
+        uvloop.run(server.serve(service, settings))
+
+
+def demo() -> None:
+    """Start the platform with a fictional clinic. Nothing is kept when it stops."""
+    from sessionlens.demo import run
+
+    run()
+
+
+def fetch_models() -> None:
+    """Download the speech and name models that the installed extras use, for work offline."""
+    from importlib.util import find_spec
+
+    from sessionlens_common.settings import Settings
+
+    settings = Settings.load()
+    speech, names = find_spec("faster_whisper"), find_spec("fastapi")
+    if not (speech or names):
+        raise UserError("only the asr and server extras download models, and neither is installed")
+    if speech:
+        from sessionlens_asr.models import Models
+
+        Models(settings.speech_models, settings.whisper).fetch()
+        print(f"The speech models are in {settings.speech_models} (SESSIONLENS_SPEECH_MODELS).")
+    if names:
+        from sessionlens_gateway import deidentify
+
+        deidentify.fetch(settings.name_models)
+        print(f"The name model is in {settings.name_models} (SESSIONLENS_NAME_MODELS).")
+
+
+def backup(out: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
+    """Copy the store into one file, while the platform runs. It holds speech: protect it."""
+    from sessionlens_common.settings import Settings
+    from sessionlens_common.store.backup import back_up
+
+    back_up(Settings.load().open_store(), out)
+    print(f"Wrote {out}. Keep the folder `erasures` beside it.")
+
+
+def restore(
+    backup: Annotated[Path, typer.Argument(help="A file from `sessionlens backup`.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Over what is stored now.")] = False,
+) -> None:
+    """Put a backup into the store, less whatever was erased since. Stop the services first."""
+    from sessionlens_common.settings import Settings
+    from sessionlens_common.store import backup as backups
+
+    settings = Settings.load()
+    backups.restore(backup, settings.open_store(), settings.data, replace)
+    print("Restored. Everybody must log in again, and services need new tokens.")
 
 
 def migrate() -> None:

@@ -1,10 +1,8 @@
 """Commands that are clients of the gateway, and need no database password."""
 
-import json
 import os
 import sys
 from collections.abc import Awaitable, Callable
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +10,7 @@ import typer
 
 from sessionlens.cli.analyze import Therapist
 from sessionlens.cli.operate import ask_password
-from sessionlens.cli.output import private_file, progress_bar
+from sessionlens.cli.output import progress_bar
 from sessionlens_common.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,6 +20,19 @@ LOCAL = "http://127.0.0.1:8000"
 Url = Annotated[str, typer.Option(envvar="SESSIONLENS_URL", help="The gateway's address.")]
 User = Annotated[
     str | None, typer.Option(metavar="NAME", help="Log in, in place of SESSIONLENS_TOKEN.")
+]
+Owner = Annotated[
+    str | None, typer.Option(metavar="ACCOUNT", help="File every session under this therapist.")
+]
+Client = Annotated[
+    str | None, typer.Option(metavar="REFERENCE", help="File every session under this client.")
+]
+Consent = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PURPOSE,...",
+        help="What the clients agreed to: analysis, audio, training, research.",
+    ),
 ]
 
 
@@ -35,9 +46,9 @@ def replay(
     reanalyse: Annotated[
         bool, typer.Option("--reanalyse", help="Move stored sessions to the current bundle.")
     ] = False,
-    owner: Annotated[
-        str | None, typer.Option(metavar="ACCOUNT", help="File every session under this therapist.")
-    ] = None,
+    consent: Consent = None,
+    owner: Owner = None,
+    client: Client = None,
     shared_clients: Annotated[
         bool, typer.Option("--shared-clients", help="A client may have several therapists.")
     ] = False,
@@ -65,12 +76,18 @@ def replay(
             def report(line: str) -> None:
                 print(literal(line).plain, file=sys.stderr)
 
-            run = Replay(gateway, speed or None, owner, shared_clients, progress, report)
+            stated: dict[str, object] = {
+                "therapist": owner,
+                "client": client,
+                "consent": purposes(consent),
+            }
+            stated["shared_client"] = shared_clients
+            run = Replay(gateway, speed or None, stated, progress, report)
             await run.run(archive(paths or [], therapist, report), parallel)
         print(f"{run.sessions} sessions are stored and analysed; {run.faults} could not be sent.")
         raise typer.Exit(int(run.faults > 0))
 
-    _as_client(url, user, _reanalyse if reanalyse else send)
+    as_client(url, user, _reanalyse if reanalyse else send)
 
 
 def resend(url: Url = LOCAL, user: User = None) -> None:
@@ -80,27 +97,39 @@ def resend(url: Url = LOCAL, user: User = None) -> None:
         answer = await gateway.call("POST", "/dead-letters/resend")
         print(f"{answer['turns']} turns were sent again.")
 
-    _as_client(url, user, ask)
+    as_client(url, user, ask)
 
 
-def export_ratings(
-    out: Annotated[Path, typer.Argument(help="The corpus file to write.")],
+def listen(
+    file: Annotated[
+        Path | None, typer.Argument(help="A recording to play at its real pace.")
+    ] = None,
+    client: Client = None,
+    consent: Consent = None,
+    owner: Owner = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Part of a microphone's name.")
+    ] = None,
+    channels: Annotated[
+        int, typer.Option(min=1, max=2, help="2 where each person has their own microphone.")
+    ] = 1,
     url: Url = LOCAL,
     user: User = None,
 ) -> None:
-    """Write a supervisor's sessions with rated suggestions, for `train feedback`."""
-    if out.exists():
-        raise UserError(f"{out} already exists: remove it, or choose another name")
+    """Send the microphone, or a file, to the platform as a live session. Ctrl-C ends it."""
+    session = {"client": client, "therapist": owner, "consent": purposes(consent)}
 
-    async def fetch(gateway: "Gateway") -> None:
-        with private_file(out) as file:
-            for offset in count(0, 20):
-                if not (page := await gateway.call("GET", f"/ratings?offset={offset}&limit=20")):
-                    break
-                file.writelines(json.dumps(record).encode() + b"\n" for record in page)
-        print(f"Wrote {out}")
+    async def send(gateway: "Gateway") -> None:
+        from sessionlens import listening
 
-    _as_client(url, user, fetch)
+        with listening.played(file) if file else listening.microphone(device, channels) as source:
+            await listening.listen(gateway, session, source)
+
+    as_client(url, user, send)
+
+
+def purposes(given: list[str] | None) -> list[str]:
+    return [purpose.strip() for each in given or () for purpose in each.split(",")]
 
 
 async def _reanalyse(gateway: "Gateway") -> None:
@@ -117,7 +146,7 @@ async def _reanalyse(gateway: "Gateway") -> None:
     print(f"{total} sessions moved to the bundle {state['model_version']}.")
 
 
-def _as_client(url: str, user: str | None, work: Callable[["Gateway"], Awaitable[None]]) -> None:
+def as_client(url: str, user: str | None, work: Callable[["Gateway"], Awaitable[None]]) -> None:
     import asyncio
     import logging
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from sessionlens.cli import train_policy, train_split, train_tagger
-from sessionlens.cli.bundles import Out, new_bundle
+from sessionlens.cli.bundles import Base, Out, base_bundle, new_bundle
 
 app = typer.Typer(
     help="Train models into a new bundle.", no_args_is_help=True, rich_markup_mode=None
@@ -38,6 +38,22 @@ def everything(
             draft.add(name, folder, () if name == "alliance" else records)  # its weights are fixed
         policy.train_part(records, draft.parts, draft.policies, preset)
         draft.add("policy", draft.policies, records)
+
+
+@app.command()
+def portrait(
+    corpus: Annotated[list[Path], typer.Argument(help="Sessions that it was not trained on.")],
+    out: Out,
+    models: Base = None,
+) -> None:
+    """Add the matrices and trajectories that the monitor's Models page draws."""
+    from sessionlens_common.portrait import PART
+    from sessionlens_trainer.corpus import load
+    from sessionlens_trainer.portrait import make_part
+
+    base, records = base_bundle(models, out), load(corpus)
+    with new_bundle(base, out) as draft:
+        draft.add(PART, make_part(base, records, draft.scratch / PART), records)
 
 
 for command in (

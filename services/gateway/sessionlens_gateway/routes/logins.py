@@ -1,6 +1,6 @@
 """Logging in and out, passwords and service tokens."""
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from sqlalchemy import delete, select, update
 
 from sessionlens_common.store.tables import account, token
@@ -22,8 +22,10 @@ router = APIRouter(tags=["logins"])
 
 
 @router.post("/login")
-def log_in(platform: Wired, login: Login) -> Secret:
+def log_in(platform: Wired, request: Request, login: Login) -> Secret:
     store = platform.store
+    with store.read() as db:  # for the audit trail; what is not a name may be a password
+        request.state.name = db.scalar(select(account.c.name).where(account.c.name == login.name))
     credentials.check_password(store, login.name, login.password.get_secret_value())
     idle_since = store.now() - 60 * platform.settings.idle_minutes
     with store.write() as db:
@@ -38,8 +40,10 @@ def log_out(platform: Wired, caller: Anybody) -> None:
 
 
 @router.get("/me")
-def me(caller: Anybody) -> AccountInfo:
-    return AccountInfo(name=caller.name, role=caller.role)
+def me(platform: Wired, caller: Anybody) -> AccountInfo:
+    with platform.store.read() as db:
+        own = select(account).where(account.c.name == caller.name)
+        return AccountInfo(**db.execute(own).mappings().one())
 
 
 @router.put("/accounts/{name}/password", status_code=204)

@@ -8,16 +8,16 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Header, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import func, update
+from sqlalchemy import Connection, select, update
 
-from sessionlens_common.errors import UserError
+from sessionlens_common.errors import Conflict, UserError
 from sessionlens_common.readers import MAX_BYTES, read_bytes
-from sessionlens_common.results import Summary
-from sessionlens_common.store import reading, recording
-from sessionlens_common.store.tables import session
+from sessionlens_common.results import Summary, as_corrected
+from sessionlens_common.store import audio, reading, recording
+from sessionlens_common.store.tables import client, session
 from sessionlens_common.summary import summarise
 from sessionlens_common.transcript import Turn
-from sessionlens_gateway import access, accounts
+from sessionlens_gateway import access, accounts, view
 from sessionlens_gateway.access import MY_SESSION, Caller, Clinician, Sender
 from sessionlens_gateway.platform import Platform, Wired
 from sessionlens_gateway.schemas import (
@@ -35,10 +35,9 @@ from sessionlens_gateway.sessions import describe, open_session
 
 router = APIRouter(prefix="/sessions", tags=["sessions"])
 
+UNDER_WAY_SECONDS = 3 * 3600
 _parsing = threading.Lock()  # a file near the limits takes hundreds of megabytes to read
-_FILE = {
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-}
+FILE = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 @router.post("", status_code=201)
@@ -50,13 +49,24 @@ def create_session(platform: Wired, caller: Sender, new: NewSession) -> SessionI
 
 @router.get("")
 def list_sessions(
-    platform: Wired, caller: Clinician, offset: Offset = 0, limit: Limit = 100
+    platform: Wired,
+    caller: Clinician,
+    client_id: Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")] = None,
+    under_way: Annotated[bool, Query(description="Only live ones that have not ended.")] = False,
+    offset: Offset = 0,
+    limit: Limit = 100,
 ) -> list[SessionInfo]:
     """Newest first."""
-    newest = func.coalesce(session.c.held_at, session.c.created_at).desc()
-    page = reading.HEADER.where(MY_SESSION).order_by(newest, session.c.id)
+    page = select(session.c.id).join_from(session, client).where(MY_SESSION)
+    if client_id:
+        page = page.where(client.c.id == client_id)
+    if under_way:
+        recent = session.c.active_at > caller.at - UNDER_WAY_SECONDS
+        page = page.where(session.c.lane == "live", session.c.ended_at.is_(None), recent)
+    order = (view.WHEN.desc(), session.c.id)
     with platform.store.read() as db:
-        heads = db.execute(page.offset(offset).limit(limit), caller.terms)
+        ids = db.scalars(page.order_by(*order).offset(offset).limit(limit), caller.terms).all()
+        heads = db.execute(reading.HEADER.where(session.c.id.in_(ids)).order_by(*order))
         return [describe(head, caller) for head in heads]
 
 
@@ -83,7 +93,7 @@ async def append_turns(platform: Wired, caller: Sender, sid: Id, new: NewTurns) 
     return await run_in_threadpool(_store_turns, platform, caller, sid, new)
 
 
-@router.put("/{sid}/transcript", max_body_size=MAX_BYTES, openapi_extra={"requestBody": _FILE})
+@router.put("/{sid}/transcript", max_body_size=MAX_BYTES, openapi_extra={"requestBody": FILE})
 async def upload_transcript(
     platform: Wired,
     caller: Sender,
@@ -105,7 +115,11 @@ async def upload_transcript(
 @router.post("/{sid}/end", status_code=204)
 def end_session(platform: Wired, caller: Sender, sid: Id) -> None:
     with platform.store.write() as db:
-        recording.end(db, access.lock(db, caller, sid).id, caller.at)
+        held = access.lock(db, caller, sid)
+        if held.audio == "live":
+            audio.change(db, sid, complete=True)  # it ends once its last words are transcribed
+        elif held.audio is None:
+            recording.end(db, sid, caller.at)
 
 
 @router.get("/{sid}/turns")
@@ -115,7 +129,7 @@ def read_turns(
     stop = offset + limit
     with platform.store.read() as db:
         head = access.header(db, caller, sid)
-        turns = reading.turns(db, head, offset, stop)
+        turns = view.turns(platform, db, caller, head, offset, stop)
     return TurnPage(
         model_version=head.bundle, turns=turns, next=stop if stop < head.length else None
     )
@@ -126,14 +140,21 @@ def read_summary(platform: Wired, caller: Clinician, sid: Id) -> Summary:
     """Of the turns analysed so far."""
     with platform.store.read() as db:
         head = access.header(db, caller, sid)
-        turns = reading.turns(db, head, 0, head.length)
-    return summarise(turns)
+        turns = view.turns(platform, db, caller, head)
+    return summarise(as_corrected(turns))
+
+
+def _lock_for_text(db: Connection, caller: Caller, sid: str) -> recording.SessionRow:
+    held = access.lock(db, caller, sid)
+    if held.audio:
+        raise Conflict("this session takes its turns from its recording")
+    return held
 
 
 def _store_turns(platform: Platform, caller: Caller, sid: str, new: NewTurns) -> Stored:
     turns = [Turn(**said.model_dump()) for said in new.turns]
     with platform.store.write() as db:
-        held = access.lock(db, caller, sid)
+        held = _lock_for_text(db, caller, sid)
         events = recording.append(db, held, new.index, turns, platform.reach(held), caller.at)
     platform.dispatch(events)
     return Stored(turns=max(held.length, new.index + len(turns)))
@@ -152,7 +173,9 @@ def _store_file(
         raise UserError("the file holds several sessions: send it with `sessionlens replay`")
     turns: Sequence[Turn] = transcript.turns
     with platform.store.write() as db:
-        held = access.lock(db, caller, sid)
+        held = _lock_for_text(db, caller, sid)
+        notes = "\n".join(transcript.notes).replace("\0", "")
+        db.execute(update(session).where(session.c.id == sid).values(notes=notes))
         events = recording.append(db, held, 0, turns, platform.reach(held), caller.at)
         recording.end(db, sid, caller.at)
         # A date that the sender gave stands; the default of "now" gives way to the file's own.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sessionlens_trainer.evaluation.predict import Analysed
-from sessionlens_trainer.evaluation.tagging import CLASSES, Coded, Marks, coded, pooled
+from sessionlens_trainer.evaluation.tagging import CLASSES, Coded, Marks, coded, pooled, shares
 
 
 def draw(analysed: Sequence[Analysed], folder: Path) -> None:
@@ -43,13 +43,12 @@ def _timeline(session: Coded) -> Figure:
 
 
 def _shares(gold: Marks, other: Marks, relation: str) -> Figure:
-    """Figure 2: of the turns labelled with a row's class, the share with a column's."""
-    totals = gold.sum(0)
-    shares = gold.T.astype(float) @ other / np.maximum(totals, 1)[:, None]
+    """Figure 2."""
+    totals, matrix = gold.sum(0), shares(gold, other)
     figure = Figure(figsize=(8, 6.5), layout="constrained")
     axes = figure.subplots()
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
+    axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(matrix):
         if totals[row]:
             colour = "white" if share > 0.55 else "black"
             axes.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour)

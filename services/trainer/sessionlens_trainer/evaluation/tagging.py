@@ -46,6 +46,11 @@ def counts(turns: Coded) -> NDArray[np.int64]:
     return np.array([(gold & predicted).sum(0), predicted.sum(0), gold.sum(0)])
 
 
+def shares(gold: Marks, other: Marks) -> NDArray[np.float64]:
+    """Of the turns labelled with a row's class, the share that have a column's in `other`."""
+    return np.asarray(gold.T.astype(float) @ other / np.maximum(gold.sum(0), 1)[:, None])
+
+
 def f1(tally: NDArray[Any]) -> NDArray[np.float64]:
     """NaN for a class that neither side used."""
     with np.errstate(invalid="ignore"):

@@ -25,6 +25,16 @@ def frames(session: Ints, chosen: Ints) -> Ints:
     return np.concatenate([own[: len(own) // _FRAME * _FRAME].reshape(-1, _FRAME) for own in each])
 
 
+def mean_path(framed: Ints, points: Floats) -> list[tuple[float, float, int]]:
+    """Each step's mean place, standardised, and its commonest topic."""
+    if not len(framed):
+        return []
+    path = points[framed].mean(axis=0, dtype=np.float64)
+    path = (path - path.mean(axis=0)) / np.maximum(path.std(axis=0), 1e-6)
+    steps = zip(path.round(3).tolist(), framed.T, strict=True)
+    return [(x, y, int(np.bincount(step).argmax())) for (x, y), step in steps]
+
+
 def transition_matrix(session: Ints, chosen: Ints, topics: int) -> Floats:
     """Row i: what is suggested next after topic i. It is NaN if i is never followed by anything."""
     counts = np.zeros((topics, topics), np.float32)
@@ -82,16 +92,13 @@ def _sheet(title: str, shape: tuple[int, int], names: Sequence[str]) -> Figure:
 
 def _trajectory(axes: Axes, framed: Ints, points: Floats) -> None:
     axes.set(xlim=(-3.2, 3.2), ylim=(-3.2, 3.2), xticks=[], yticks=[], aspect="equal")
-    if not len(framed):
+    if not (path := mean_path(framed, points)):
         axes.text(0, 0, "no whole frame", ha="center")
         return
-    path = points[framed].mean(axis=0, dtype=np.float64)
-    path = (path - path.mean(axis=0)) / np.maximum(path.std(axis=0), 1e-6)
-    axes.plot(*path.T, marker=".", linewidth=1)
-    axes.plot(*path[-1], marker="o", markersize=10, color="C0")
-    for place, step in zip(path, framed.T, strict=True):
-        label = str(np.bincount(step).argmax())
-        axes.annotate(label, place, xytext=(5, 4), textcoords="offset points", fontsize=8)
+    axes.plot(*np.array(path).T[:2], marker=".", linewidth=1)
+    axes.plot(*path[-1][:2], marker="o", markersize=10, color="C0")
+    for x, y, topic in path:
+        axes.annotate(str(topic), (x, y), xytext=(5, 4), textcoords="offset points", fontsize=8)
 
 
 def _matrix(axes: Axes, matrix: Floats) -> None:

@@ -14,6 +14,10 @@ def upgrade() -> None:
         sa.Column("role", sa.String(), nullable=False),
         sa.Column("password_hash", sa.String(), nullable=True),
         sa.Column("closed_at", sa.Double(), nullable=True),
+        sa.Column("pseudonym", sa.String(), nullable=False),
+        sa.Column("email", sa.String(), nullable=True),
+        sa.Column("orientation", sa.String(), nullable=True),
+        sa.Column("live_view", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_account"),
     )
     op.create_table(
@@ -25,6 +29,22 @@ def upgrade() -> None:
     )
     op.create_index("ix_attempt_since", "attempt", ["since"])
     op.create_table(
+        "audit",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("account", sa.String(), nullable=True),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("route", sa.String(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=False),
+        sa.Column("client_id", sa.String(), nullable=True),
+        sa.Column("session_id", sa.String(), nullable=True),
+        sa.Column("detail", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_audit"),
+    )
+    op.create_index("ix_audit_at", "audit", ["at"])
+    op.create_index("ix_audit_client_id", "audit", ["client_id"])
+    op.create_index("ix_audit_session_id", "audit", ["session_id"])
+    op.create_table(
         "lease",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("holder", sa.String(), nullable=False),
@@ -32,10 +52,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_lease"),
     )
     op.create_table(
+        "tombstone",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_tombstone"),
+    )
+    op.create_table(
+        "topicname",
+        sa.Column("bundle", sa.String(), nullable=False),
+        sa.Column("topic", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("bundle", "topic", name="pk_topicname"),
+    )
+    op.create_table(
         "client",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("reference", sa.String(), nullable=True),
         sa.Column("therapist", sa.String(), nullable=True),
+        sa.Column("legal_hold", sa.Boolean(), nullable=False),
+        sa.Column("names", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["therapist"], ["account.name"], name="fk_client_therapist"),
         sa.PrimaryKeyConstraint("id", name="pk_client"),
         sa.UniqueConstraint("reference", name="uq_client_reference"),
@@ -62,6 +96,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name="uq_token_digest"),
     )
     op.create_index("ix_token_account", "token", ["account"])
+    op.create_table(
+        "consent",
+        sa.Column("client_id", sa.String(), nullable=False),
+        sa.Column("purpose", sa.String(), nullable=False),
+        sa.Column("granted", sa.Boolean(), nullable=False),
+        sa.Column("recorded_by", sa.String(), nullable=True),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["client_id"], ["client.id"], name="fk_consent_client_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("client_id", "purpose", name="pk_consent"),
+    )
     op.create_table(
         "oversight",
         sa.Column("supervisor", sa.String(), nullable=False),
@@ -91,6 +137,12 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("bundle", sa.String(), nullable=False),
         sa.Column("next_bundle", sa.String(), nullable=True),
+        sa.Column("active_at", sa.Double(), nullable=False),
+        sa.Column("stale", sa.Boolean(), nullable=False),
+        sa.Column("halted", sa.Boolean(), nullable=False),
+        sa.Column("audio", sa.String(), nullable=True),
+        sa.Column("unreliable", sa.String(), nullable=False),
+        sa.Column("notes", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(
             ["client_id"], ["client.id"], name="fk_session_client_id", ondelete="CASCADE"
         ),
@@ -101,6 +153,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_session_created_at", "session", ["created_at"])
     op.create_index(
+        "ix_session_stale",
+        "session",
+        ["active_at"],
+        sqlite_where=sa.text("stale"),
+        postgresql_where=sa.text("stale"),
+    )
+    op.create_index(
         "ix_session_switching",
         "session",
         ["id"],
@@ -108,6 +167,77 @@ def upgrade() -> None:
         postgresql_where=sa.text("next_bundle IS NOT NULL"),
     )
     op.create_index("ix_session_therapist", "session", ["therapist"])
+    op.create_table(
+        "chunk",
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("offset", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["session.id"], name="fk_chunk_session_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "offset", name="pk_chunk"),
+    )
+    op.create_table(
+        "concern",
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("reviewed_at", sa.Double(), nullable=True),
+        sa.Column("reviewed_by", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["reviewed_by"], ["account.name"], name="fk_concern_reviewed_by"),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["session.id"], name="fk_concern_session_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "kind", "position", name="pk_concern"),
+    )
+    op.create_table(
+        "digest",
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("lowest", sa.Integer(), nullable=False),
+        sa.Column("brief", sa.String(), nullable=False),
+        sa.Column("terms", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["session.id"], name="fk_digest_session_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", name="pk_digest"),
+    )
+    op.create_table(
+        "heard",
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["session.id"], name="fk_heard_session_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", "number", name="pk_heard"),
+    )
+    op.create_table(
+        "recording",
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
+        sa.Column("media_type", sa.String(), nullable=False),
+        sa.Column("channels", sa.Integer(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("checksum", sa.String(), nullable=True),
+        sa.Column("complete", sa.Boolean(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.Column("kept", sa.Boolean(), nullable=False),
+        sa.Column("cursor", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("therapist", sa.String(), nullable=True),
+        sa.Column("settled", sa.Boolean(), nullable=False),
+        sa.Column("holder", sa.String(), nullable=True),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["session.id"], name="fk_recording_session_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("session_id", name="pk_recording"),
+    )
+    op.create_index("ix_recording_state", "recording", ["state"])
     op.create_table(
         "turn",
         sa.Column("session_id", sa.String(), nullable=False),
@@ -151,7 +281,17 @@ def upgrade() -> None:
         sa.Column("closed_at", sa.Double(), nullable=True),
         sa.Column("closed_by", sa.String(), nullable=True),
         sa.Column("note", sa.String(), nullable=True),
+        sa.Column("chance", sa.Double(), nullable=False),
+        sa.Column("raised_by", sa.String(), nullable=True),
+        sa.Column("acknowledged_at", sa.Double(), nullable=True),
+        sa.Column("acknowledged_by", sa.String(), nullable=True),
+        sa.Column("notices", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("notified_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["acknowledged_by"], ["account.name"], name="fk_flag_acknowledged_by"
+        ),
         sa.ForeignKeyConstraint(["closed_by"], ["account.name"], name="fk_flag_closed_by"),
+        sa.ForeignKeyConstraint(["raised_by"], ["account.name"], name="fk_flag_raised_by"),
         sa.ForeignKeyConstraint(
             ["session_id", "position"],
             ["turn.session_id", "turn.position"],
@@ -167,6 +307,27 @@ def upgrade() -> None:
         sqlite_where=sa.text("closed_at IS NULL"),
         postgresql_where=sa.text("closed_at IS NULL"),
     )
+    op.create_table(
+        "note",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("session_id", sa.String(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("shared", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.Column("done_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["account"], ["account.name"], name="fk_note_account"),
+        sa.ForeignKeyConstraint(
+            ["session_id", "position"],
+            ["turn.session_id", "turn.position"],
+            name="fk_note_session_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_note"),
+    )
+    op.create_index("ix_note_turn", "note", ["session_id", "position"])
     op.create_table(
         "pending",
         sa.Column("session_id", sa.String(), nullable=False),
@@ -225,4 +386,24 @@ def upgrade() -> None:
         ["session_id", "position"],
         sqlite_where=sa.text("value IS NULL"),
         postgresql_where=sa.text("value IS NULL"),
+    )
+    _make_audit_append_only()
+
+
+def _make_audit_append_only() -> None:
+    refusal = "'the audit trail is append-only'"
+    if op.get_bind().dialect.name == "sqlite":
+        for verb in ("UPDATE", "DELETE"):
+            op.execute(
+                f"CREATE TRIGGER audit_no_{verb} BEFORE {verb} ON audit "
+                f"BEGIN SELECT RAISE(ABORT, {refusal}); END"
+            )
+        return
+    op.execute(
+        "CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS "
+        f"$$ BEGIN RAISE EXCEPTION {refusal}; END $$"
+    )
+    op.execute(
+        "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
+        "EXECUTE FUNCTION refuse_change()"
     )

@@ -5,9 +5,8 @@ from typing import BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sessionlens import wording
-from sessionlens.report import charts
-from sessionlens_common import codes
+from sessionlens_common import codes, wording
+from sessionlens_common.report import charts
 from sessionlens_common.results import SessionResult
 
 

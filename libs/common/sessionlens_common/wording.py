@@ -15,6 +15,8 @@ WITHHELD = {
     "safety-flag": "No suggestion until a clinician has cleared the safety flag.",
     "not-screened": "No suggestion, because a turn could not be screened for risk.",
     "no-policy": "No suggestion, because no policy in this bundle passed its checks.",
+    "switched-off": "Suggestions are switched off at this site.",
+    "until-the-end": "Scores and suggestions appear once the session has ended.",
 }
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sessionlens.wording import alliance_curves, plain
 from sessionlens_common.codes import NO_CODE, SCALES, SPEAKERS, SUBSCALES
 from sessionlens_common.results import SessionResult, TurnResult
+from sessionlens_common.wording import alliance_curves, plain
 
 # Okabe and Ito's colours, which stay apart under colour blindness, with a violet for their black.
 COLOURS = dict(
