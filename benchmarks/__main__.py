@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import analyze, clinic, policies, readers
+from benchmarks import analyze, clinic, deidentify, listening, policies, readers, speech, training
 from benchmarks.common import UNSEEN
 from tests.support.stack import CannotStart
 
@@ -14,6 +14,12 @@ SUITES = {
     "policies": policies.measure,
     "clinic": clinic.measure,
     "soak": clinic.soak,
+    "speech": speech.measure,
+    "drift": speech.drift,
+    "long": speech.long,
+    "listening": listening.measure,
+    "deidentify": deidentify.measure,
+    "training": training.measure,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

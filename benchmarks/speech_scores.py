@@ -1,7 +1,6 @@
 """Word, speaker and diarization error, and dialogues made of read speech."""
 
 import re
-import wave
 from itertools import permutations
 
 import numpy as np
@@ -48,7 +47,7 @@ def compare(script, turns):
 
 
 def diarization_error(rttm, turns, collar=0.25):
-    """Seconds wrong and seconds of speech. Overlap counts; a collar lies on each side of an edge."""
+    """Seconds wrong, and of speech. Overlap counts, and a collar lies on each side of an edge."""
     rows = [line.split() for line in rttm.read_text(encoding="utf-8").splitlines()]
     truth = [(row[7], float(row[3]), float(row[3]) + float(row[4])) for row in rows]
     at = np.arange(0, max(end for _, _, end in truth) + 5, 0.01)
@@ -71,7 +70,7 @@ def diarization_error(rttm, turns, collar=0.25):
 
 
 def dialogue(librispeech, readers, utterances, gap=0.0):
-    """Two readers in alternation: their samples, and (reader, text, end in seconds) for each."""
+    """Two readers in alternation: their samples, and (reader, text, end in seconds)."""
     lines = (librispeech / "transcripts.tsv").read_text(encoding="utf-8").splitlines()
     texts, parts, script = dict(line.split("\t") for line in lines), [], []
     for number in utterances:
@@ -80,11 +79,3 @@ def dialogue(librispeech, readers, utterances, gap=0.0):
             parts += [decode_audio(str(file)), np.zeros(int(gap * RATE), np.float32)]
             script.append((reader, texts[file.stem], sum(map(len, parts)) / RATE - gap))
     return np.concatenate(parts), script
-
-
-def write_wav(path, samples, repeat=1):
-    with wave.open(str(path), "wb") as out:
-        out.setparams((1, 2, RATE, 0, "NONE", ""))
-        for _ in range(repeat):
-            out.writeframes((np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes())
-    return path

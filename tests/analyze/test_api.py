@@ -63,7 +63,7 @@ def test_the_same_conversation_gets_the_same_analysis_in_every_format(engine):
     )
 )
 def test_any_text_is_analysed_and_comes_back_as_it_was(engine, turns):
-    result = engine.analyze(sessionlens.Transcript(turns=turns))
+    [result] = engine.analyze_all([sessionlens.Transcript(turns=turns)])
     assert [(t.speaker, t.text, t.status) for t in result.turns] == [
         (t["speaker"], t["text"], "done") for t in turns
     ]

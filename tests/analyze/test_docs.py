@@ -16,7 +16,7 @@ def text(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_a_file_and_a_heading(page):
-    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text(page)):
+    for file, anchor in re.findall(r"(?<!!)\[[^]]*]\((?!https:)([^)#]*)#?([^)]*)\)", text(page)):
         headings = re.findall(r"^#+ (.+)", text(page.parent / file if file else page), re.M)
         anchors = {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings}
         assert anchor in {"", *anchors}

@@ -56,7 +56,7 @@ ROUTES = [
     ("PATCH /sessions/{sid}/turns/{index}", CARERS, {"text": "Work, mostly."}),
     ("PUT /sessions/{sid}/turns/{index}/codes", CARERS, {"codes": ["R"]}),
     ("POST /sessions/{sid}/turns/{index}/flag", CARERS, None),
-    ("POST /sessions/{sid}/turns/{index}/flag/acknowledge", {"sue"}, None),
+    ("POST /sessions/{sid}/flags/acknowledge", {"sue"}, None),
     ("POST /sessions/{sid}/turns/{index}/flag/close", {"sue"}, {"note": "Rang her."}),
     ("PUT /sessions/{sid}/transcript", SENDERS, None),
     ("POST /sessions/{sid}/end", SENDERS, None),

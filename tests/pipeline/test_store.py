@@ -3,13 +3,13 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import delete, func, select, text
+from sqlalchemy import text
 
 from sessionlens_common.errors import UserError
 from sessionlens_common.events import LABELING, TurnEvent
 from sessionlens_common.outputs import Label, Topic
 from sessionlens_common.store import Store, outbox, reading, schema, tables, work
-from tests.support.sessions import CALM, with_disclosure
+from tests.support.sessions import CALM
 
 
 def test_the_migrations_build_the_declared_schema_and_can_be_repeated(store):
@@ -52,17 +52,15 @@ def test_a_stale_or_repeated_write_is_refused(site, starter):
     ]
 
 
-def test_deleting_a_client_deletes_everything_about_them(site):
-    sid = site.record(with_disclosure(), client="c1")
-    site.finished(sid)
-    site.do("tess", "PUT", f"/sessions/{sid}/turns/1/rating", {"useful": True})
-    site.bus.losing = {"turn.recorded"}
-    site.do("tess", "PUT", f"/sessions/{sid}/turns/7/codes", {"codes": ["W"]})
-    about = [t for t in tables.metadata.sorted_tables if "session_id" in t.c or t is tables.session]
-    with site.store.write() as db:
-        assert all(db.scalar(select(func.count()).select_from(table)) for table in about)
-        db.execute(delete(tables.client))
-        assert not any(db.scalar(select(func.count()).select_from(table)) for table in about)
+def test_every_table_about_a_client_hangs_from_their_row():
+    def hangs(table):
+        keys = (key for key in table.foreign_key_constraints if key.ondelete == "CASCADE")
+        return table is tables.client or any(hangs(key.referred_table) for key in keys)
+
+    about = [
+        t for t in tables.metadata.sorted_tables if {"session_id", "client_id"} & {*t.c.keys()}
+    ]
+    assert [table for table in about if not hangs(table)] == [tables.audit]
 
 
 def test_a_lease_has_one_holder_until_it_lapses(store):

@@ -61,7 +61,7 @@ class Notifier:
             told = self._tell(people, sid, index, earlier)
             these = (flag.c.session_id == sid, flag.c.raised_at <= now)
             with self._store.write() as db:
-                sent = {"notified_at": now, "notices": flag.c.notices + told}
+                sent = {"notified_at": now, "notices": flag.c.notices + int(told)}
                 db.execute(update(flag).where(*these).values(sent))
 
     def _tell(self, people: Sequence[Any], sid: str, index: int, earlier: int) -> bool:

@@ -55,10 +55,10 @@ def raise_flag(platform: Wired, caller: Clinician, sid: Id, index: Index) -> Non
     platform.dispatch(events)
 
 
-@router.post("/sessions/{sid}/turns/{index}/flag/acknowledge", status_code=204)
-def acknowledge_flag(platform: Wired, caller: Supervisor, sid: Id, index: Index) -> None:
-    """Stop the reminders. The flag stays open."""
-    this = (flag.c.session_id == sid, flag.c.position == index, flag.c.acknowledged_at.is_(None))
+@router.post("/sessions/{sid}/flags/acknowledge", status_code=204)
+def acknowledge_flags(platform: Wired, caller: Supervisor, sid: Id) -> None:
+    """Stop the reminders, until another is raised. The flags stay open."""
+    this = (flag.c.session_id == sid, flag.c.acknowledged_at.is_(None))
     seen = {"acknowledged_at": caller.at, "acknowledged_by": caller.name}
     with platform.store.write() as db:
         access.header(db, caller, sid)

@@ -46,6 +46,7 @@ class Item(BaseModel):
     unreliable: bool
     speaker: Speaker | None
     quote: str | None
+    before: str | None = Field(description="The turn before it, if that is the other person's.")
     reason: str | None = Field(default=None, description="Or a note's text.")
     chance: float | None = Field(default=None, description="Of a flag: the model's probability.")
     by: str | None = Field(default=None, description="Who raised the flag or wrote the note.")
@@ -166,8 +167,10 @@ def _group(db: Connection, caller: Caller, rows: Select[Any], limit: int) -> Gro
     page = rows.add_columns(*about, client.c.reference, session.c.unreliable).limit(limit)
     items = []
     for row in db.execute(page, caller.terms).all():
-        there = (turn.c.session_id == row.session_id, turn.c.position == row.position)
-        said = db.execute(select(turn.c.speaker, turn.c.text).where(*there)).one_or_none()
+        near = turn.c.position.between(row.position - 1, row.position)
+        there = select(turn).where(turn.c.session_id == row.session_id, near)
+        spoken = {each.position: each for each in db.execute(there)}
+        said, before = spoken.get(row.position), spoken.get(row.position - 1)
         caller.saw.add((row.client_id, row.session_id))
         known = {
             "session": row.session_id,
@@ -178,6 +181,7 @@ def _group(db: Connection, caller: Caller, rows: Select[Any], limit: int) -> Gro
             "unreliable": bool(row.unreliable),
             "speaker": said and said.speaker,
             "quote": said and said.text,
+            "before": before.text if before and said and before.speaker != said.speaker else None,
         }
         items.append(Item.model_validate({**row._mapping, **known}))
     total = len(items)
