@@ -66,8 +66,8 @@ def measure(_corpora: Sequence[Path], folder: Path) -> Iterator[Row]:
         theirs += compare(script, segments)
     ratio, (wrong, peers_wrong) = spent[0] / spent[1], (100 * s[1] / s[0] for s in (ours, theirs))
     yield Row(
-        f"CPU a second of speech, whisper-{settings.whisper}, over {seconds:.0f} s",
-        f"{spent[0] / seconds:.3f} s with speakers; the peer {spent[1] / seconds:.3f} s: {ratio:.2f}x",
+        f"CPU a second of speech, with speakers, whisper-{settings.whisper}, over {seconds:.0f} s",
+        f"{spent[0] / seconds:.3f} s; the peer {spent[1] / seconds:.3f} s: {ratio:.2f}x",
         "half or less",
         ratio <= 0.5,
     )

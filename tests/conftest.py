@@ -9,6 +9,7 @@ from sessionlens_common.catalog import Catalog
 from sessionlens_common.settings import Settings
 from sessionlens_common.store import Store, schema
 from sessionlens_gateway import deidentify
+from sessionlens_tagger.triton_repository import export
 from tests.support import embedded, stack
 
 # Compiling UMAP takes far longer than running it uncompiled on a test's few turns.
@@ -22,6 +23,23 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Added to the exported model: it cannot read the input that the file `poison` describes.
+FAULT = """
+
+_sound = TritonPythonModel._answer
+
+
+def _answer(self, request):
+    poison = Path(__file__).parents[3] / "poison"
+    ids = triton.get_input_tensor_by_name(request, "input_ids").as_numpy()[0].tolist()
+    if poison.exists() and max(map(ids.count, ids)) >= int(poison.read_text()):
+        return triton.InferenceResponse(error=triton.TritonError("cannot read this"))
+    return _sound(self, request)
+
+
+TritonPythonModel._answer = _answer
+"""
 
 
 class Clock:
@@ -64,6 +82,27 @@ def postgres(required):
         server = stack.Postgres(fsync=False)
     yield server
     server.remove()
+
+
+@pytest.fixture(scope="session")
+def triton(required, starter, tmp_path_factory):
+    repository = tmp_path_factory.mktemp("triton") / "repository"
+    export([starter], repository, "python")
+    for model in repository.glob("*/*/model.py"):
+        model.write_text(model.read_text() + FAULT)
+    with required():
+        server = stack.Triton(repository)
+    server.poison = repository.parent / "poison"
+    yield server.start()
+    server.kill()
+
+
+@pytest.fixture(scope="module")
+def broker(required, tmp_path_factory):
+    with required():
+        server = stack.Broker(tmp_path_factory.mktemp("broker"))
+    yield server
+    server.kill()
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.platform)])

@@ -16,8 +16,8 @@ from tests.deploy.containers import Containers
 from tests.deploy.processes import Processes
 from tests.deploy.queries import ALERTS, PANELS
 from tests.deploy.tools import run
+from tests.support.calls import begin, finished, insist, record
 from tests.support.sessions import (
-    AGREED,
     CALM,
     assert_same,
     embedded,
@@ -61,27 +61,6 @@ def therapist(deployment):
         yield client
 
 
-def insist(client, method, path, body=None):
-    def attempt():
-        try:
-            return [client.request(method, path, json=body).raise_for_status()]
-        except httpx.TransportError:
-            return None
-
-    [answer] = wait_for(attempt, f"{method} {path}")
-    return answer.json() if answer.content else None
-
-
-def finished(client, sid):
-    def whole():
-        session = insist(client, "GET", f"/sessions/{sid}")
-        return session["finished"] == session["turns"]
-
-    insist(client, "POST", f"/sessions/{sid}/end")
-    wait_for(whole, "every turn's results", pause=0.3)
-    return insist(client, "GET", f"/sessions/{sid}/turns?limit=1000")["turns"]
-
-
 def series(deployment, expression):
     answer = deployment.query(expression)
     assert answer["status"] == "success", answer
@@ -108,8 +87,7 @@ def test_the_monitor_logs_a_therapist_in_through_the_gateway(deployment, therapi
 
 
 def test_prometheus_answers_every_query_of_the_dashboard_and_the_alerts(deployment, therapist):
-    sid = insist(therapist, "POST", "/sessions", AGREED)["id"]
-    insist(therapist, "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": with_disclosure()})
+    sid = record(therapist, with_disclosure())
     assert "R" in finished(therapist, sid)[3]["codes"]
 
     # A quiet alert gives no series, so each series that it reads must be there.
@@ -139,8 +117,7 @@ def test_no_service_image_holds_torch_and_the_monitor_has_no_database_driver(dep
 def test_the_proxy_serves_tls_and_websockets_and_logs_no_path(deployment, therapist):
     host, root = deployment.host("proxy"), deployment.root("proxy")
     trust = ssl.create_default_context(cafile=root / "data/caddy/pki/authorities/local/root.crt")
-    sid = insist(therapist, "POST", "/sessions", AGREED)["id"]
-    insist(therapist, "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": CALM[:1]})
+    sid = record(therapist, CALM[:1])
     login = {"Authorization": therapist.headers["Authorization"]}
     url = f"wss://{host}:8443/sessions/{sid}/follow"
     with connect(url, ssl=trust, additional_headers=login, proxy=None) as socket:
@@ -157,10 +134,9 @@ def test_the_proxy_serves_tls_and_websockets_and_logs_no_path(deployment, therap
 def test_a_bundle_rolls_out_and_back_while_sessions_go_on(deployment, therapist, starter):
     said, stopping = {}, threading.Event()
 
-    def begin():
-        session = insist(therapist, "POST", "/sessions", AGREED)
-        said[session["id"]] = []
-        return session["id"]
+    def another():
+        said[sid := begin(therapist)] = []
+        return sid
 
     def talk():
         while not stopping.wait(0.5):
@@ -177,10 +153,10 @@ def test_a_bundle_rolls_out_and_back_while_sessions_go_on(deployment, therapist,
         talking = pool.submit(talk)
         try:
             for models in ("/bundles/second", ""):
-                begin()
+                another()
                 deployment.checkout.set(SESSIONLENS_MODELS=models)
                 deployment.up()
-            last = begin()
+            last = another()
             wait_for(lambda: said[last] or talking.done(), "a turn after the roll-back")
         finally:
             stopping.set()

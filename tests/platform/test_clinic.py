@@ -1,85 +1,27 @@
 """Every service in its own process, on Kafka, Postgres and Triton, while things go wrong."""
 
-import asyncio
 import itertools
 import json
 import random
 import threading
 import time
 
-import httpx
 import psycopg
 import pytest
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from websockets.sync.client import connect
 
 from sessionlens import wiring
 from sessionlens_common.events import DEAD, TurnEvent, topics
+from tests.support.calls import begin, finished, insist, record
 from tests.support.clinic import SERVICES
-from tests.support.sessions import AGREED, CALM, assert_same, embedded, fiction
+from tests.support.kafka import inject, on_kafka
+from tests.support.sessions import CALM, assert_same, embedded, fiction
 from tests.support.stack import answers, free_port, wait_for
+from tests.support.traces import MARKER
 
 pytestmark = pytest.mark.platform
 
-MARKER = "Zanzibar"
 TOPICS = topics(wiring.steps())
-
-
-def insist(client, method, path, body=None):
-    """As a careful sender does: repeat until the gateway gives an answer."""
-
-    def attempt():
-        try:
-            answer = client.request(method, path, json=body)
-        except httpx.TransportError:
-            return None
-        return None if answer.status_code == 503 else answer.raise_for_status()
-
-    answer = wait_for(attempt, f"{method} {path}")
-    return answer.json() if answer.content else None
-
-
-def begin(client, **session):
-    return insist(client, "POST", "/sessions", AGREED | session)["id"]
-
-
-def record(client, turns, **session):
-    sid = begin(client, **session)
-    insist(client, "POST", f"/sessions/{sid}/turns", {"index": 0, "turns": turns})
-    return sid
-
-
-def finished(client, sid):
-    def whole():
-        session = insist(client, "GET", f"/sessions/{sid}")
-        return session["finished"] == session["turns"]
-
-    wait_for(whole, "every turn's results", 180)
-    return insist(client, "GET", f"/sessions/{sid}/turns?limit=1000")["turns"]
-
-
-def on_kafka(clinic, names):
-    async def read():
-        consumer = AIOKafkaConsumer(
-            bootstrap_servers=clinic.env["SESSIONLENS_KAFKA"], auto_offset_reset="earliest"
-        )
-        async with consumer:
-            consumer.assign([TopicPartition(name, n) for name in names for n in (0, 1)])
-            found = []
-            while batch := await consumer.getmany(timeout_ms=2000):
-                found += [record.value for records in batch.values() for record in records]
-            return found
-
-    return asyncio.run(read())
-
-
-def inject(clinic, messages):
-    async def send():
-        async with AIOKafkaProducer(bootstrap_servers=clinic.env["SESSIONLENS_KAFKA"]) as producer:
-            for name, value, headers in messages:
-                await producer.send(name, value, key=b"test", headers=headers)
-
-    asyncio.run(send())
 
 
 def test_a_live_session_is_pushed_and_equals_the_embedded_run(clinic):

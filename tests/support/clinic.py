@@ -4,7 +4,7 @@ import subprocess
 
 import httpx
 
-from tests.support.stack import COMMAND, Service, clean_environment, free_port
+from tests.support.stack import COMMAND, Service, answers, clean_environment, free_port
 
 SERVICES = ["gateway", "multi-tagger", "alliance-scorer", "topic-labeler", "policy-recommender"]
 PASSWORD = "correct horse battery"
@@ -12,9 +12,11 @@ PASSWORD = "correct horse battery"
 
 class Clinic:
     def __init__(self, folder, env):
-        port = free_port()
+        port, page_port = free_port(), free_port()
         self.folder, self.url = folder, f"http://127.0.0.1:{port}"
+        self.monitor = f"http://127.0.0.1:{page_port}"
         usual = {"SESSIONLENS_DATA": str(folder / "data"), "SESSIONLENS_MONITOR": "false"}
+        usual["SESSIONLENS_MONITOR_PORT"] = str(page_port)
         self.env = usual | env | {"SESSIONLENS_PORT": str(port), "SESSIONLENS_URL": self.url}
         self.services, self.started, self.tokens = {}, [], {}
 
@@ -51,6 +53,11 @@ class Clinic:
             root.post("/accounts", json={"name": "robot", "role": "service"}).raise_for_status()
             made = root.post("/accounts/robot/tokens", json={"purpose": "replay"})
             self.tokens["robot"] = made.json()["token"]
+        return self
+
+    def open_monitor(self):
+        self.services["monitor"] = self.launch("monitor")
+        self.services["monitor"].wait_until(lambda: answers(f"{self.monitor}/_stcore/health"))
         return self
 
     def close(self):

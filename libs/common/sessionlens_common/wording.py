@@ -26,6 +26,10 @@ def plain(subscale: str) -> str:
     )
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def place(turn: TurnResult) -> str:
     """People count turns from 1."""
     if turn.start is None:

@@ -79,13 +79,15 @@ def erase(
         raise UserError("a session's id is 32 letters and digits")
 
     async def remove(gateway: "Gateway") -> None:
+        from sessionlens_common.wording import counted
+
         found = await _find(gateway, client)
         what = "this session" if session else "this client and all their sessions"
         if not yes:
             typer.confirm(f"Erase {what}? It cannot be undone.", abort=True, err=True)
         path = f"/clients/{found['id']}" if session is None else f"/sessions/{session}"
         gone = await gateway.call("POST", f"{path}/erase", {"confirm": client})
-        print(f"Erased {len(gone['sessions'])} sessions.")
+        print(f"Erased {counted(len(gone['sessions']), 'session')}.")
         print(f"Installed bundles trained on them: {', '.join(gone['bundles']) or 'none'}.")
         print(f"Earlier exports, which you must delete yourself: {gone['exports']}.")
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from sessionlens_common.wording import counted
 from sessionlens_monitor import gateway, page
 
 PURPOSES = {
@@ -90,7 +91,7 @@ def erase(path: str, reference: str, what: str) -> None:
     gone = gateway.call("POST", f"{path}/erase", {"confirm": reference})
     st.session_state.pop("found", None)
     st.session_state.erased = (
-        f"Erased {len(gone['sessions'])} sessions. "
+        f"Erased {counted(len(gone['sessions']), 'session')}. "
         f"Installed models that were trained on them: {', '.join(gone['bundles']) or 'none'}. "
         f"Earlier exports, which must be deleted by hand: {gone['exports']}."
     )
