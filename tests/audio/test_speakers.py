@@ -9,7 +9,7 @@ from sessionlens_asr import dialogue
 from sessionlens_asr.speakers import _best_path
 from sessionlens_asr.words import VOICE_SIZE, Word, pack, unpack
 
-amounts = st.floats(0, 3, width=16)
+amounts = st.floats(-3, 3, width=16)
 
 
 def spoken(voices):
@@ -22,7 +22,7 @@ def spoken(voices):
     return words
 
 
-@given(st.lists(st.tuples(st.floats(-3, 3, width=16), amounts), min_size=1, max_size=7))
+@given(st.lists(st.tuples(amounts, amounts), min_size=1, max_size=7))
 def test_the_path_is_the_best_of_all(steps):
     evidence, costs = np.array(steps).T
 

@@ -14,7 +14,7 @@ from sessionlens_asr.words import Word
 from sessionlens_common.audio import RATE
 from sessionlens_common.settings import Settings
 
-LIVE_CLIP = 6 * RATE  # a turn's results wait for its last clip, so that one is kept short
+LIVE_CLIP = 5 * RATE  # a turn's results wait for its last clip, so that one is kept short
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from sessionlens_asr.words import Samples, Word
 from sessionlens_common.audio import RATE
 
 WINDOW = 14 * RATE  # of speech
-_SHORTEST_CONTEXT, _FULL_CONTEXT = 10, 30  # seconds
+_SHORTEST_CONTEXT, _FULL_CONTEXT = 8, 30  # seconds
 _BATCH = 8
 _HOP = 160
 _MOST_TOKENS_A_SECOND = 8
@@ -63,7 +63,7 @@ class Recogniser:
             readings = self._read(audio, seconds, 1, check_language)
             for window, speech, reading in zip(batch, audio, readings, strict=True):
                 if _doubtful(reading, len(speech) / RATE):
-                    [again] = self._read([speech], _FULL_CONTEXT, 3, check_language)
+                    [again] = self._read([speech], _FULL_CONTEXT, 3, False)
                     reading = max(again, reading, key=_merit)
                 found |= _placed(window, _credible(reading))
         return [found[clip] for clip in clips]
@@ -85,16 +85,20 @@ class Recogniser:
         said = [[t for t in result.sequences_ids[0] if t < tokens.eot] for result in results]
         frames = [len(speech) // _HOP for speech in audio]
         alignments = self._whisper.find_alignment(tokens, said, encoded, frames)
-        foreign = [False] * len(audio)
-        if check_language and self._model.is_multilingual:
-            foreign = [best[0][0] != "<|en|>" for best in self._model.detect_language(encoded)]
+        foreign = check_language and self._model.is_multilingual and self._is_foreign(encoded)
         readings = []
-        for result, ids, timed, other in zip(results, said, alignments, foreign, strict=True):
+        for result, ids, timed in zip(results, said, alignments, strict=True):
             text = tokens.decode(ids).encode()
             looped = len(ids) >= most - 4 or len(text) > 2 * len(zlib.compress(text))
-            words = _words(timed, other)
+            words = _words(timed, foreign)
             readings.append(_Reading(words, looped, result.scores[0], result.no_speech_prob))
         return readings
+
+    def _is_foreign(self, encoded: ctranslate2.StorageView) -> bool:
+        """The first window speaks for its batch."""
+        if self._model.device == "cpu":
+            encoded = ctranslate2.StorageView.from_array(np.array(encoded)[:1].copy())
+        return bool(self._model.detect_language(encoded)[0][0][0] != "<|en|>")
 
     def _encode(self, audio: Sequence[Samples], seconds: int) -> ctranslate2.StorageView:
         padded = (np.pad(speech, (0, seconds * RATE - len(speech))) for speech in audio)

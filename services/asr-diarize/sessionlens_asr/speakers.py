@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from sessionlens_asr.words import Samples, Word
 
 SAME_VOICE = 0.81  # two groups of words whose voices are more alike than this are one person's
+# One far microphone makes two people sound more alike, but the segmenter still hears hand-overs.
+SAME_ROOM, _CONFIRMED = 0.92, 0.2
 _LEAST_WEIGHT = 0.3
 _STARTS = 8
 # What a change of speaker costs, against a word's evidence, which is about 1 a second.
-_WITHIN_PHRASE, _AT_COMMA, _AT_BREAK = 0.6, 0.3, 0.03
+_WITHIN_PHRASE, _AT_COMMA, _AT_BREAK = 0.4, 0.3, 0.03
+_HEARD_CHANGE = 1.0  # what a change earns where the segmenter is sure of one
 _PAUSE = 0.35
 
 Labels = NDArray[np.bool_]
@@ -58,6 +61,7 @@ def _two_voices(words: Sequence[Word]) -> Labels:
     """Weighted two-means on the sphere, from several starts. All False for a single voice."""
     voices, weights = _evidence(words)
     best, fit = np.zeros(len(words), bool), 0.0
+    changes = np.array([word.change > 0.25 for word in words[1:]], bool)
     if not weights.any():
         return best
     for seed in np.random.default_rng(0).choice(len(words), _STARTS, p=weights / weights.sum()):
@@ -68,7 +72,9 @@ def _two_voices(words: Sequence[Word]) -> Labels:
             one, other = (_centre(voices[g], weights[g]) for g in (~groups, groups))
         least = min(weights[groups].sum(), weights[~groups].sum())
         # A few seconds of one voice can sound unlike the rest of it.
-        apart = least >= _LEAST_WEIGHT and one @ other < SAME_VOICE - 0.15 * np.exp(-least / 2)
+        confirmed = changes[np.diff(groups)]
+        limit = SAME_ROOM if confirmed.sum() > max(1, _CONFIRMED * len(confirmed)) else SAME_VOICE
+        apart = least >= _LEAST_WEIGHT and one @ other < limit - 0.15 * np.exp(-least / 2)
         found = float(weights @ np.maximum(voices @ one, voices @ other))
         if apart and found > fit:
             best, fit = groups, found
@@ -87,6 +93,10 @@ def _centre(voices: Samples, weights: NDArray[np.float64]) -> Samples:
 
 def _change_cost(before: Word, after: Word) -> float:
     """People mostly hand over between sentences, which is what keeps first words their own."""
+    return _wording_cost(before, after) - _HEARD_CHANGE * max(0.0, 2 * after.change - 1)
+
+
+def _wording_cost(before: Word, after: Word) -> float:
     if before.ends_sentence or (after.start - before.end > _PAUSE and after.text[0].isupper()):
         return _AT_BREAK
     paused = before.text.endswith(",") or after.start - before.end > _PAUSE
@@ -97,8 +107,8 @@ def _best_path(evidence: NDArray[np.float64], costs: Sequence[float]) -> Labels:
     """Viterbi for two states, which needs only the second's lead over the first."""
     leads = [float(evidence[0])]
     for value, cost in zip(evidence[1:].tolist(), costs, strict=True):
-        leads.append(value + max(-cost, min(cost, leads[-1])))
+        leads.append(value + max(leads[-1], -cost) - max(0, leads[-1] - cost))
     labels = [leads[-1] > 0]
     for lead, cost in zip(reversed(leads[:-1]), reversed(costs), strict=True):
-        labels.append(lead > 0 if abs(lead) > cost else labels[-1])
+        labels.append(lead > (-cost if labels[-1] else cost))
     return np.array(labels[::-1])

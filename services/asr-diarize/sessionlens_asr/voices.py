@@ -23,6 +23,7 @@ _HOP, _FFT = 160, 400
 _PIECE = 160  # frames: what the voice encoder was trained on
 _LEVEL = 10 ** (-30 / 10)  # and the power that it was trained at
 _PAUSE = 0.15
+_LEAD_IN = 2 * RATE  # stands for the phrase before the first
 _SHORTEST_WORD = 0.08
 # Which of three people speak, for each of the segmenter's classes.
 _SPEAKING = np.array(
@@ -40,7 +41,9 @@ class Voices:
         """Give each word its voice. One that nobody is heard to say keeps a weight of zero."""
         spans = np.array([(w.start, max(w.end, w.start + _SHORTEST_WORD)) for w in words]) * RATE
         spans = spans.astype(int)
-        shares = self._shares(lane, spans)  # window, word, person
+        lead_in = spans[0, 0] - np.array([[_LEAD_IN, RATE // 10]])
+        both = self._shares(lane, np.concatenate([lead_in, spans]))
+        earlier, shares = both[:, 0], both[:, 1:]  # window, word, person
         heard = shares.sum(2)
         together = np.einsum("wip,wjp->ij", shares, shares) / (heard.T @ heard + 1e-6)
         edges = [0, *(n for n in range(1, len(words)) if _breaks(words, n, together)), len(words)]
@@ -51,6 +54,8 @@ class Voices:
         for phrase, voice, sure in zip(phrases, own, trust, strict=True):
             kin = np.array([together[phrase, other].mean() for other in phrases]) ** 3 * trust
             voice = _unit(sure * voice + (1 - sure) * _unit(kin @ own))
+            now = shares[:, phrase].mean(1)
+            words[phrase.start].change, earlier = _change(earlier, now), now
             for word, level in zip(words[phrase], heard.max(0)[phrase], strict=True):
                 word.voice = voice
                 if level > 0.2:
@@ -93,6 +98,12 @@ def _breaks(words: Sequence[Word], at: int, together: Samples) -> bool:
     before = words[at - 1]
     paused = words[at].start - before.end > _PAUSE
     return before.ends_sentence or paused or bool(together[at - 1, at] < 0.5)
+
+
+def _change(before: Samples, after: Samples) -> float:
+    """From each window's shares of two phrases. It is 0 where no window hears both."""
+    both = float(before.sum(1) @ after.sum(1))
+    return round((both - float((before * after).sum())) / (both + 0.02), 2)
 
 
 def _unit(vector: Samples) -> Samples:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 Samples = NDArray[np.float32]
 VOICE_SIZE = 256
 
-_FIELDS = TypeAdapter(list[tuple[str, float, float, float, float, float, bool]])
+_FIELDS = TypeAdapter(list[tuple[str, float, float, float, float, float, bool, float]])
 
 
 @dataclass(slots=True)
@@ -24,6 +24,7 @@ class Word:
     side: float = 0.0  # -1 or 1 where it came through one channel alone
     weight: float = 0.0  # how far `voice` can be trusted, in seconds of clear speech
     foreign: bool = False
+    change: float = 0.0  # how surely the segmenter hears a new speaker begin here
     voice: Samples = field(default_factory=lambda: np.zeros(VOICE_SIZE, np.float32))
 
     @property
@@ -39,13 +40,16 @@ def joined(words: Sequence[Word]) -> Word:
         max(word.end for word in words),
         side=float(np.average([word.side for word in words], weights=weights)),
         weight=sum(weights),
+        change=words[0].change,
         voice=np.average([word.voice for word in words], 0, weights).astype(np.float32),
     )
 
 
 def pack(words: Sequence[Word]) -> bytes:
     """A line of JSON, and then the voices."""
-    fields = [(w.text, w.start, w.end, w.sure, w.side, w.weight, w.foreign) for w in words]
+    fields = [
+        (w.text, w.start, w.end, w.sure, w.side, w.weight, w.foreign, w.change) for w in words
+    ]
     voices = np.array([word.voice for word in words], "<f2")
     return _FIELDS.dump_json(fields) + b"\n" + voices.tobytes()
 
