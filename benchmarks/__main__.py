@@ -4,7 +4,17 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import analyze, clinic, deidentify, listening, policies, readers, speech, training
+from benchmarks import (
+    analyze,
+    clinic,
+    deidentify,
+    listening,
+    policies,
+    readers,
+    speech,
+    stored,
+    training,
+)
 from benchmarks.common import UNSEEN
 from tests.support.stack import CannotStart
 
@@ -14,6 +24,7 @@ SUITES = {
     "policies": policies.measure,
     "clinic": clinic.measure,
     "soak": clinic.soak,
+    "stored": stored.measure,
     "speech": speech.measure,
     "drift": speech.drift,
     "long": speech.long,

@@ -21,7 +21,8 @@ def show() -> None:
         "Supervision": _supervision,
         "Audit trail": _audit,
     }
-    asked = st.query_params.get("tab")
+    # Only the address that the page was opened with: a new default would reset the tabs.
+    asked = st.session_state.setdefault("first tab", st.query_params.get("tab"))
     drawn = st.tabs(
         list(tabs), default=asked if asked in tabs else None, key="tab", on_change="rerun"
     )

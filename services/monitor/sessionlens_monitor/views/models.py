@@ -85,7 +85,8 @@ def _matrices(it: Matrices) -> None:
     page.show(
         "quiet",
         "Of the therapist turns labelled with a row's approach, the share with a "
-        "column's. Brackets hold the number of turns.",
+        "column's. Brackets hold the number of turns. The starter's are of fictional sessions, "
+        "which are much easier than real speech.",
     )
     names = [plain(name) for name in it.classes]
     rows = [f"{name} ({count})" for name, count in zip(names, it.turns, strict=True)]
@@ -135,10 +136,10 @@ def _policy(course: Course, names: dict[int, str], sessions: int) -> None:
         page.show(
             "quiet",
             f"The mean path of ten suggestions among the topics, over {sessions} "
-            "sessions. Each step has its commonest topic.",
+            "sessions. Below it is each step's commonest topic.",
         )
         steps = [
-            {"x": x, "y": y, "step": n, "label": f"{n}. {names[topic].partition(' ')[2]}"}
+            {"x": x, "y": y, "step": n, "topic": names[topic].partition(" ")[2]}
             for n, (x, y, topic) in enumerate(course.path, 1)
         ]
         place = {
@@ -146,7 +147,7 @@ def _policy(course: Course, names: dict[int, str], sessions: int) -> None:
                 "field": axis,
                 "type": "quantitative",
                 "axis": None,
-                "scale": {"padding": 60, "zero": False},
+                "scale": {"padding": 24, "zero": False},
             }
             for axis in "xy"
         }
@@ -162,13 +163,14 @@ def _policy(course: Course, names: dict[int, str], sessions: int) -> None:
             },
             {
                 "mark": {"type": "text", "dy": -12, "color": "#8a919c"},
-                "encoding": {"text": {"field": "label"}},
+                "encoding": {"text": {"field": "step"}},
             },
         ]
         if steps:
             st.vega_lite_chart(
-                steps, {"height": 460, "encoding": place, "layer": layers}, width="stretch"
+                steps, {"height": 360, "encoding": place, "layer": layers}, width="stretch"
             )
+            page.show("quiet", " ".join(f"{s['step']}. {s['topic']}." for s in steps))
     with right:
         st.subheader("Transitions")
         page.show("quiet", "From one suggestion (row) to the next (column). A row sums to 1.")

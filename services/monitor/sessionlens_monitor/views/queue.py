@@ -9,7 +9,7 @@ from sessionlens_common.wording import CAUTION
 from sessionlens_monitor import gateway, page
 from sessionlens_monitor.views import flags
 
-ROWS = 5
+ROWS = 3
 QUIET = timedelta(days=14)
 # Each kind's heading and tone, and what to say where its absence is worth saying.
 SECTIONS = {
@@ -27,17 +27,19 @@ def show() -> None:
     page.show("heading", "Review queue", CAUTION)
     shown = st.session_state.setdefault("rows", {})
     groups = gateway.get("/queue", limit=max([ROWS, *shown.values()]))
+    counts = [(kind, *SECTIONS[kind][:2], groups[kind]["total"]) for kind in SECTIONS]
+    page.show("counts", [count for count in counts if count[-1]])
     for kind, (title, tone, empty) in SECTIONS.items():
         total, items = groups[kind]["total"], groups[kind]["items"][: shown.get(kind, ROWS)]
         if not (total or empty):
             continue
-        st.header(f"{title} ({total:,})" if total else title)
+        st.header(f"{title} ({total:,})" if total else title, anchor=kind)
         if not total:
             page.show("quiet", empty)
         for number, item in enumerate(items):
             _row(kind, tone, item, f"{kind}:{number}:{item['session']}:{item['index']}")
         if total > len(items) and st.button("Show more", key=kind, type="tertiary"):
-            shown[kind] = min(1000, len(items) + 2 * ROWS)
+            shown[kind] = min(1000, len(items) + 4 * ROWS)
             st.rerun()
     _team()
 

@@ -95,7 +95,7 @@ def _list() -> None:
         page.notice("There are no sessions here yet.")
         st.page_link(page.named("add"), label="Add a session", icon=":material/upload:")
     for session in sessions[:LISTED]:
-        marks = {"open_flag": "open safety flag", "unreliable": "unreliable", "archive": "archive"}
+        marks = {"open_flag": "client flagged", "unreliable": "unreliable", "archive": "archive"}
         remarks = [f"{session['turns']} turns", *(text for k, text in marks.items() if session[k])]
         with st.container(horizontal=True, vertical_alignment="center"):
             page.show(
