@@ -1,9 +1,12 @@
 """The manual stays true to the product."""
 
 import re
+import shlex
 
 import pytest
+import typer
 
+from sessionlens.cli import app
 from sessionlens_common.settings import Settings
 from tests.support.stack import ROOT
 
@@ -31,3 +34,15 @@ def test_the_python_example_runs(capsys):
 def test_every_setting_is_documented():
     documented = set(re.findall(r"`([A-Z_]+)`", text("docs/platform.md")))
     assert {name.upper() for name in Settings.model_fields} <= documented
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_option_and_make_target_exists(page):
+    targets = re.findall(r"^([\w-]+):", text("Makefile"), re.M)
+    assert set(re.findall(r"(?:^|`)make ([\w-]+)", text(page), re.M)) <= set(targets)
+    for line in re.findall(r"(?:^|`)sessionlens ([a-z][^`#\n]*)", text(page), re.M):
+        command, words = typer.main.get_command(app), shlex.split(line)
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {name for parameter in command.params for name in parameter.opts}
+        assert set(re.findall(r"--[\w-]+", line)) <= known, line

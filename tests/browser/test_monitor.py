@@ -184,7 +184,7 @@ def test_consent_is_withdrawn_and_a_client_erased(visit, tess):
     assert tess.get(f"/sessions/{sid}").status_code == 404
 
 
-def test_an_administrator_makes_an_account_and_reads_the_trail(visit):
+def test_an_administrator_makes_an_account_and_reads_the_trail(visit, laptop):
     page = visit("root")
     see(page, "multi-tagger")
     page.get_by_role("tab", name="Accounts").click()
@@ -192,6 +192,11 @@ def test_an_administrator_makes_an_account_and_reads_the_trail(visit):
     page.get_by_label("Password, of 12").fill(PASSWORD)
     press(page, "Create the account")
     expect(page.get_by_role("cell", name="Nia")).to_be_visible()
+    choose(page, "Account", "robot")
+    press(page, "Make a token")
+    token = page.locator("code", has_text="SESSIONLENS_TOKEN").inner_text().partition("=")[2]
+    with laptop.client("robot") as robot:
+        assert robot.get("/me", headers={"Authorization": f"Bearer {token}"}).is_success
     page.get_by_role("tab", name="Supervision").click()
     see(page, "Nobody supervises Nia, tom.")
     page.get_by_role("tab", name="Audit trail").click()

@@ -72,7 +72,7 @@ def test_a_session_is_replayed(deployment, therapist, tmp_path):
     file.write_text("".join(f"{turn['speaker'].title()}: {turn['text']}\n" for turn in CALM))
     replay = [*COMMAND, "replay", file, "--consent=analysis", "--user=tess", "--owner=tess"]
     done = run(*replay, f"--url={deployment.gateway}", stdin=PASSWORD)
-    assert done.stdout.startswith("1 sessions are stored and analysed; 0 could not")
+    assert done.stdout.startswith("1 session stored and analysed; 0 not")
 
 
 def test_doctor_finds_all_well(deployment):

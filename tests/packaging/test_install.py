@@ -59,7 +59,7 @@ def test_a_plain_install_analyses_offline(source, python, wheel, starter, tmp_pa
     assert {turn["status"] for turn in result["turns"]} == {"done"}
     assert {path.name for path in tmp_path.iterdir()} == {"report.html", "turns.xlsx"}
     assert '".[server]"' in run("serve").stderr
-    assert '".[train]"' in run("train", "all", DEMO).stderr
+    assert '".[train]"' in run("train", "all", ROOT / "data" / "examples" / "fiction.jsonl").stderr
 
 
 def test_the_wheel_holds_a_small_bundle_and_no_pickle(wheel):

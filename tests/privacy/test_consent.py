@@ -69,6 +69,15 @@ def test_training_takes_those_who_agreed_with_peoples_labels_and_no_names(site, 
 
 
 @pytest.mark.usefixtures("name_model")
+def test_correcting_a_flagged_turns_tags_does_not_teach_that_it_is_harmless(site):
+    sid = site.record(with_disclosure(3), consent=["analysis", "training"])
+    site.do("sue", "PUT", f"/sessions/{sid}/turns/3/codes", {"codes": ["W"]})
+    site.finished(sid)
+    turn = Transcript.model_validate(*corpus(site, "training")).turns[3]
+    assert (turn.codes, turn.unjudged) == (["W"], ["R"])
+
+
+@pytest.mark.usefixtures("name_model")
 def test_a_research_export_has_stable_pseudonyms_the_order_and_the_model_apart(site, starter):
     agreed = {"client": "Ada", "consent": ["analysis", "research"]}
     ids = [site.end(site.record(CALM[:n], date=f"2026-0{n}-01T10:00", **agreed)) for n in (4, 2)]

@@ -8,6 +8,7 @@ from sessionlens.cli import app
 from sessionlens.cli.bundles import new_bundle
 from sessionlens_common.bundle import Bundle
 from sessionlens_common.codes import APPLIES_TO
+from sessionlens_common.errors import UserError
 from sessionlens_tagger.passages import Passage
 from sessionlens_tagger.specs import NetworkSpec
 from sessionlens_trainer.alliance.parts import write_signals
@@ -36,6 +37,18 @@ def test_a_correction_to_no_code_denies_every_code(tmp_path):
     [record] = exported(tmp_path, 3)  # so the file uses no code at all
     assert labels(record, record.turns[3]) == dict.fromkeys(APPLIES_TO["client"], False)
     assert not is_typical(record)
+
+
+def test_a_code_that_was_left_unjudged_teaches_nothing(tmp_path):
+    [record] = exported(tmp_path, 3)
+    turn = record.turns[3].model_copy(update={"unjudged": ["R"]})
+    assert labels(record, turn).keys() == set(APPLIES_TO["client"]) - {"R"}
+
+
+def test_an_export_cannot_become_example_responses(tmp_path):
+    store = write_corpus(tmp_path / "a.jsonl", map(as_exported, toy_corpus(1)))
+    with pytest.raises(UserError, match="would show in other sessions"):
+        train("policy", store, "--examples", store, "--out", tmp_path / "new")
 
 
 def test_a_files_name_does_not_make_it_an_export(tmp_path):

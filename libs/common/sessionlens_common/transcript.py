@@ -27,6 +27,7 @@ class Turn(BaseModel):
     start: float | None = None
     end: float | None = None
     codes: list[str] | None = None  # labels to train or evaluate on; analysis ignores them
+    unjudged: list[str] = []  # codes whose absence from `codes` says nothing
     rating: Rating | None = None
 
 

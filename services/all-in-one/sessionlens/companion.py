@@ -1,5 +1,6 @@
 """The embedded platform's monitor. In a process of its own, drawing a page delays no turn."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -21,6 +22,8 @@ from sessionlens.cli import main
 main()
 """
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def monitor(settings: Settings) -> Iterator[None]:
@@ -38,4 +41,5 @@ def monitor(settings: Settings) -> Iterator[None]:
     others = {k: v for k, v in os.environ.items() if not k.startswith("SESSIONLENS_")}
     command = [sys.executable, "-c", _PROGRAM]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=others | ours):
+        log.info("the monitor is at %s", settings.monitor_link)
         yield

@@ -51,6 +51,8 @@ def record(
         turn = said.model_dump(include={"speaker", "start", "end"}) | {"text": text}
         if said.person_codes is not None:
             turn["codes"] = [c for c in said.person_codes if c in (*APPLIES_TO[said.speaker], RISK)]
+            if RISK in said.codes and RISK not in said.person_codes:
+                turn["unjudged"] = [RISK]  # correcting its other tags does not call it harmless
         if said.index in ratings:
             turn["rating"] = ratings[said.index]
         if purpose == "research":

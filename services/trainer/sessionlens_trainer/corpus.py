@@ -51,7 +51,7 @@ def labels(record: Transcript, turn: Turn) -> dict[str, bool]:
     """Whether each code applies, among the codes that this turn was labelled for."""
     if turn.codes is None:
         return {}
-    known = labelled_for(record)
+    known = labelled_for(record).difference(turn.unjudged)
     return {code: code in turn.codes for code in APPLIES_TO[turn.speaker] if code in known}
 
 

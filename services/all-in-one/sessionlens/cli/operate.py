@@ -129,7 +129,7 @@ def create_admin(name: Annotated[str, typer.Argument(help="The name to log in wi
     schema.migrate(store)
     new.password = SecretStr(ask_password(confirm=True))
     accounts.create(store, new)
-    print("The administrator can now log in.")
+    print("The administrator can now log in at the monitor, and make the other accounts.")
 
 
 def doctor() -> None:

@@ -66,6 +66,7 @@ def replay(
     async def send(gateway: "Gateway") -> None:
         from sessionlens.replay import Replay, archive
         from sessionlens.terminal import literal
+        from sessionlens_common.wording import counted
 
         with progress_bar() as bar:
             task = bar.add_task("Turns", total=0)
@@ -84,7 +85,7 @@ def replay(
             stated["shared_client"] = shared_clients
             run = Replay(gateway, speed or None, stated, progress, report)
             await run.run(archive(paths or [], therapist, report), parallel)
-        print(f"{run.sessions} sessions are stored and analysed; {run.faults} could not be sent.")
+        print(f"{counted(run.sessions, 'session')} stored and analysed; {run.faults} not sent.")
         raise typer.Exit(int(run.faults > 0))
 
     as_client(url, user, _reanalyse if reanalyse else send)

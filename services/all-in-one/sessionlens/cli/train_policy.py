@@ -94,7 +94,7 @@ def policy(
     ] = None,
 ) -> None:
     """Train every policy and gate them. After an interruption, the same command resumes."""
-    from sessionlens_trainer.corpus import load
+    from sessionlens_trainer.corpus import from_store, load
     from sessionlens_trainer.policy.settings import PRESETS
     from sessionlens_trainer.topics.presets import choose
 
@@ -103,6 +103,8 @@ def policy(
         PRESETS, preset, level=level, actions=actions, algorithms=only, mix=_checked(mix)
     )
     bundle, records, approved = base_bundle(models, out), load(corpus), load(examples or [])
+    if any(map(from_store, approved)):
+        raise UserError("--examples cannot be an export: its words would show in other sessions")
 
     from sessionlens_trainer.policy.training import train
 

@@ -9,6 +9,8 @@ import streamlit as st
 from sessionlens_monitor import gateway, page
 
 SILENT_SECONDS = 30
+ROLES = {role: role.capitalize() for role in ("therapist", "supervisor", "administrator")}
+ROLES["service"] = "Service, for replay: it has a token, and no password"
 ACTIONS = ["login", "read", "search", "export", "correction", "consent", "deletion", "change"]
 
 
@@ -79,13 +81,12 @@ def _accounts(accounts: list[dict[str, Any]]) -> None:
         st.subheader("New account")
         new = {
             "name": st.text_input("Name"),
-            "role": st.selectbox(
-                "Role", ["therapist", "supervisor", "administrator"], format_func=str.capitalize
-            ),
+            "role": st.selectbox("Role", list(ROLES), format_func=ROLES.__getitem__),
             "email": st.text_input("Email").strip() or None,
             "password": st.text_input(
                 "Password, of 12 characters or more", type="password", autocomplete="new-password"
-            ),
+            )
+            or None,
         }
         if st.form_submit_button("Create the account"):
             page.attempt("The account is made.", "POST", "/accounts", new, "accounts made")
@@ -95,17 +96,34 @@ def _accounts(accounts: list[dict[str, Any]]) -> None:
         if name is None:
             return
         path = f"/accounts/{quote(name)}"
-        with st.form(f"change:{path}", clear_on_submit=True, border=False):
-            email = st.text_input("New email").strip()
-            password = st.text_input("New password", type="password", autocomplete="new-password")
-            if st.form_submit_button("Save"):
-                if password:
-                    gateway.call("PUT", f"{path}/password", {"password": password})
-                page.attempt("Saved.", "PATCH", path, {"email": email} if email else {})
+        _tokens(path) if any(a["name"] == name for a in _open(accounts, "service")) else _reset(
+            path
+        )
         with st.popover("Close the account"):
             successor = st.selectbox("Who takes over their clients and supervisees?", names, None)
             if st.button("Close it for good"):
                 page.attempt("Closed.", "POST", f"{path}/close", {"successor": successor})
+
+
+def _reset(path: str) -> None:
+    with st.form(f"change:{path}", clear_on_submit=True, border=False):
+        email = st.text_input("New email").strip()
+        password = st.text_input("New password", type="password", autocomplete="new-password")
+        if st.form_submit_button("Save"):
+            if password:
+                gateway.call("PUT", f"{path}/password", {"password": password})
+            page.attempt("Saved.", "PATCH", path, {"email": email} if email else {})
+
+
+def _tokens(path: str) -> None:
+    if st.button("Make a token"):
+        made = gateway.call("POST", f"{path}/tokens", {"purpose": "made in the monitor"})
+        page.show("quiet", "It is shown only this once.")
+        st.code(f"export SESSIONLENS_TOKEN={made['token']}", None, wrap_lines=True)
+    for token in gateway.get(f"{path}/tokens"):
+        label = f"Revoke the token last used {page.time_of(token['used_at'])}"
+        if st.button(label, key=token["id"], type="tertiary"):
+            page.attempt("Revoked.", "DELETE", f"{path}/tokens/{token['id']}")
 
 
 def _supervision(accounts: list[dict[str, Any]]) -> None:
