@@ -1,5 +1,6 @@
 """The command and the Python API, from a cold start, beside the paper's tagger."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,12 @@ def measure(corpora: Sequence[Path], folder: Path) -> Iterator[Row]:
     yield Row(f"RoBERTa-base, the therapist's share of {turns:,} turns", f"{theirs:.1f} s of CPU")
     yield Row("analyze, all of them", f"{ours.cpu_seconds:.1f} s of CPU; {_said(ours)}")
     yield Row("RoBERTa's CPU against ours", f"{ratio:.1f}x", "10x or more", ratio >= 10)
+    cores = ours.cpu_seconds / ours.seconds
+    yield Row("cores that it keeps busy", f"{cores:.1f} of {os.cpu_count()}")
+    larger = write_corpus(folder / "larger.jsonl", take(corpora, 10 * ARCHIVE))
+    grown = cost([*COMMAND, "analyze", larger, "--json"])
+    flat = grown.megabytes < 1.2 * ours.megabytes
+    yield Row("an archive ten times as large", _said(grown), "flat memory", flat)
 
     def one_session(length: int) -> Path:
         said = list(chain(*take(corpora, length)))[:length]
@@ -38,7 +45,8 @@ def measure(corpora: Sequence[Path], folder: Path) -> Iterator[Row]:
     yield Row("the same in Python", _said(_median([sys.executable, "-c", IN_PYTHON, usual])))
     long = cost([*COMMAND, "analyze", one_session(10 * SESSION)])
     yield Row("one session ten times as long", _said(long))
-    yield Row("--help", f"{_median([*COMMAND, '--help']).seconds:.2f} s")
+    seconds = _median([*COMMAND, "--help"]).seconds
+    yield Row("--help", f"{seconds:.2f} s", "0.2 s", seconds <= 0.2)
 
 
 def _median(command: Sequence[object]) -> Cost:

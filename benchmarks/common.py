@@ -1,9 +1,8 @@
 """The benchmarks' rows, their inputs, and how a command's cost is taken."""
 
 import json
-import os
 import subprocess
-import time
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
@@ -14,6 +13,15 @@ from tests.support.stack import ROOT
 
 UNSEEN = (ROOT / "data" / "examples" / "fiction-dev.jsonl",)
 ARCHIVE = 8000  # turns
+
+# Linux starts a child's peak memory at its parent's, so the parent has to be a small process.
+_TIMER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 Turns = list[dict[str, Any]]
 
@@ -56,10 +64,5 @@ def write_corpus(path: Path, sessions: Sequence[Turns]) -> Path:
 
 def cost(command: Sequence[object], env: dict[str, str] | None = None) -> Cost:
     """Of a new process, from its start to its exit."""
-    began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), env=env, stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Cost(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    timed = [sys.executable, "-S", "-c", _TIMER, *map(str, command)]
+    return Cost(*map(float, subprocess.check_output(timed, env=env).split()))

@@ -42,7 +42,7 @@ def _speed() -> Iterator[Row]:
         spoken = enumerate(islice(cycle(turns), hours * CUES_AN_HOUR))
         written = WRITERS[name]([(names[t.speaker], t.text, 7.5 * n) for n, t in spoken])
         data = written.encode() if isinstance(written, str) else written
-        return _seconds(name, data, Transcript, 3 if hours == 1 else 2)
+        return _seconds(name, data, Transcript, 5)
 
     hour = {name: seconds(name, 1) for name in WRITERS}
     text = max(hour[name] for name in TEXT_FORMATS)
@@ -50,10 +50,9 @@ def _speed() -> Iterator[Row]:
         "Read an hour, slowest text format", f"{text * 1000:.0f} ms", "under 50 ms", text < 0.05
     )
     yield Row("Read an hour, slowest of all formats", f"{max(hour.values()) * 1000:.0f} ms")
-    growth = max(seconds(name, 10) / hour[name] for name in WRITERS)
-    yield Row(
-        "Ten hours against one, worst format", f"{growth:.1f}x", "linear (under 15x)", growth < 15
-    )
+    growth, worst = max((seconds(name, 10) / hour[name], name) for name in WRITERS)
+    figure = f"{growth:.1f}x, for {worst}"
+    yield Row("Ten hours against one, worst format", figure, "linear (under 15x)", growth < 15)
 
 
 def _refusals() -> Iterator[Row]:
