@@ -1,12 +1,13 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for Python 3.15.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-LINUX := $(filter Linux,$(shell uname -s))
-# NVIDIA builds Triton for Linux alone. Elsewhere its tests are skipped.
-TRITON := $(if $(LINUX),.venv-triton/installed)
-# Without micromamba, the deployment tests use what is on the PATH, and skip the rest.
-TOOLS := $(if $(and $(LINUX),$(shell command -v micromamba)),.tools/installed)
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+# Triton and the deployment tools need Linux and micromamba. Without them, their tests are skipped.
+MAMBA := $(and $(filter Linux,$(shell uname -s)),$(shell command -v micromamba))
+TRITON := $(if $(MAMBA),.venv-triton/installed)
+TOOLS := $(if $(MAMBA),.tools/installed)
+CREATE := micromamba create --quiet --yes --channel conda-forge --prefix
 PREFIX ?= sessionlens
 TAG ?= $(shell sed -n 's/^appVersion: //p' deploy/helm/Chart.yaml)
 
@@ -19,7 +20,7 @@ demo: $(VENV)/demo
 install: $(VENV)/dev
 
 test: $(VENV)/dev $(TRITON) $(TOOLS)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-platform: $(VENV)/dev $(TRITON) $(TOOLS)
 	$(BIN)/pytest -m platform $(ARGS)
@@ -74,16 +75,17 @@ $(VENV)/demo: pyproject.toml | $(BIN)/pip
 	$(PIP) --editable '.[server,monitor]'
 	touch $@
 
-$(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/dev: pyproject.toml | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
 	touch $@ $(VENV)/demo
 
 .venv-triton/installed: deploy/triton-requirements.txt
-	$(PYTHON) -m venv .venv-triton
-	.venv-triton/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	rm -rf .venv-triton
+	$(CREATE) "$(CURDIR)/.venv-triton" python=3.12 pip
+	.venv-triton/bin/pip install --quiet --root-user-action ignore --requirement $<
 	touch $@
 
 .tools/installed: deploy/tools.txt
 	rm -rf .tools
-	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge --file $<
+	$(CREATE) "$(CURDIR)/.tools" --file $<
 	touch $@

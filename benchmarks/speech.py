@@ -15,7 +15,7 @@ from faster_whisper import WhisperModel
 
 import sessionlens
 from benchmarks.common import Row, cost, take
-from benchmarks.speech_scores import compare, dialogue, diarization_error
+from benchmarks.speech_scores import compare, dialogue, diarization_error, samples
 from sessionlens_asr.ear import Ear
 from sessionlens_asr.models import Models
 from sessionlens_asr.transcribe import transcribe
@@ -60,7 +60,7 @@ def measure(_corpora: Sequence[Path], folder: Path) -> Iterator[Row]:
         times = [time.process_time()]
         turns = transcribe(ear, file).turns
         times.append(time.process_time())
-        segments = [("", segment.text) for segment in peer.transcribe(str(file))[0]]
+        segments = [("", segment.text) for segment in peer.transcribe(samples(file))[0]]
         spent, seconds = spent + np.diff([*times, time.process_time()]), seconds + length
         ours += compare(script, [(turn.speaker, turn.text) for turn in turns])
         theirs += compare(script, segments)

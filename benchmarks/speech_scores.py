@@ -4,8 +4,8 @@ import re
 from itertools import permutations
 
 import numpy as np
-from faster_whisper import decode_audio
 
+from sessionlens_asr.decoding import Recording
 from sessionlens_common.audio import RATE
 
 SPELLED = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint"}
@@ -69,6 +69,12 @@ def diarization_error(rttm, turns, collar=0.25):
     return np.array([wrong, right.sum(0)[scored].sum()]) / 100
 
 
+def samples(path):
+    """A mono recording, between -1 and 1."""
+    with path.open("rb") as file:
+        return np.concatenate(list(Recording(file).blocks()))[:, 0].astype(np.float32) / 32768
+
+
 def dialogue(librispeech, readers, utterances, gap=0.0):
     """Two readers in alternation: their samples, and (reader, text, end in seconds)."""
     lines = (librispeech / "transcripts.tsv").read_text(encoding="utf-8").splitlines()
@@ -76,6 +82,6 @@ def dialogue(librispeech, readers, utterances, gap=0.0):
     for number in utterances:
         for reader in readers:
             file = sorted((librispeech / reader).glob("*.flac"))[number]
-            parts += [decode_audio(str(file)), np.zeros(int(gap * RATE), np.float32)]
+            parts += [samples(file), np.zeros(int(gap * RATE), np.float32)]
             script.append((reader, texts[file.stem], sum(map(len, parts)) / RATE - gap))
     return np.concatenate(parts), script

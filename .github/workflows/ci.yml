@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     # Debian, as .ci/run expects. Ubuntu has Chromium only as a snap.
-    container: python:3.11.14-bookworm
+    container: python:3.14.8-bookworm
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
@@ -29,7 +29,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: echo SESSIONLENS_WHISPER=tiny >.env
       - run: make up
       - run: make status

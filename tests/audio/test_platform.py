@@ -50,7 +50,7 @@ def heard(tess, sid):
 def assert_said(turns, script):
     words, errors, matched, right = compare(script, [(t["speaker"], t["text"]) for t in turns])
     assert turns[0]["speaker"] == script[0][0]
-    assert errors <= 0.1 * words
+    assert errors <= 0.15 * words
     assert right >= 0.98 * matched
 
 

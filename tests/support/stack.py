@@ -218,7 +218,7 @@ class Triton(Process):
     """NVIDIA's server, from its PyTriton wheel, which has the Python backend only."""
 
     def __init__(self, repository):
-        home = next(TRITON_ENV.glob("lib/*/site-packages/pytriton/tritonserver"), None)
+        home = next(TRITON_ENV.glob("lib/python3.12/site-packages/pytriton/tritonserver"), None)
         if home is None:
             raise CannotStart("Triton is not installed: run `make triton`")
         python = home.parents[2].name.removeprefix("python")
@@ -241,7 +241,7 @@ class Triton(Process):
             repository.with_suffix(".log"),
             {
                 "PATH": f"{TRITON_ENV / 'bin'}{os.pathsep}{os.environ['PATH']}",
-                "LD_LIBRARY_PATH": f"{sys.base_prefix}/lib",
+                "LD_LIBRARY_PATH": str(TRITON_ENV / "lib"),
             },
         )
 

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from sessionlens_common.codes import Scale, Speaker
 
-Output = TypeVar("Output", bound=BaseModel)
 Tensors = Mapping[str, NDArray[Any]]
 
 
@@ -34,12 +33,12 @@ class Spoken:
     text: str
     outputs: dict[type[BaseModel], BaseModel] = field(default_factory=dict)
 
-    def get(self, kind: type[Output]) -> Output | None:
+    def get[Output: BaseModel](self, kind: type[Output]) -> Output | None:
         """None only on a neighbouring turn, whose own analysis failed or is still to come."""
         output = self.outputs.get(kind)
         return output if isinstance(output, kind) else None
 
-    def __getitem__(self, kind: type[Output]) -> Output:
+    def __getitem__[Output: BaseModel](self, kind: type[Output]) -> Output:
         output = self.get(kind)
         if output is None:
             raise KeyError(kind.__name__)

@@ -43,11 +43,11 @@ class Bundle:
         return {name: self.path / name for name in self.manifest.parts}
 
     @classmethod
-    def open(cls, path: Path) -> "Bundle":
+    def open(cls, path: Path) -> Bundle:
         """Open a bundle, refusing one that is incomplete or was changed after training."""
         try:
             manifest = Manifest.model_validate_json((path / MANIFEST).read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             raise UserError(f"{path} is not a model bundle: no readable {MANIFEST}") from None
         if manifest.format != FORMAT:
             raise UserError(f"{path} has bundle format {manifest.format}: upgrade SessionLens")

@@ -4,18 +4,16 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from sessionlens_common import metrics
 from sessionlens_common.errors import Unavailable
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 5.0
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-async def persevere(service: str, attempt: Callable[[], Awaitable[T]]) -> T:
+async def persevere[T](service: str, attempt: Callable[[], Awaitable[T]]) -> T:
     """Repeat, with back-off, for as long as something is `Unavailable`."""
     pause = FIRST_PAUSE
     while True:

@@ -80,7 +80,7 @@ class Settings(BaseSettings):
         return url
 
     @classmethod
-    def load(cls) -> "Settings":
+    def load(cls) -> Settings:
         try:
             return cls()
         except ValidationError as error:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from sqlalchemy import delete
 
@@ -23,7 +23,6 @@ from sessionlens_common.store import Store, reading, recording, tables, upsert
 from sessionlens_common.summary import summarise
 from sessionlens_common.transcript import Transcript
 
-T = TypeVar("T")
 _GROUP_TURNS = 256  # for each core
 _LONGEST_GATHER = 1.0
 
@@ -138,7 +137,7 @@ class Engine:
         await self._bus.publish(RECORDED, events)
         await self._bus.idle()
 
-    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+    def _run[T](self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()

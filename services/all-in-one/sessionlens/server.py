@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from importlib.util import find_spec
-from typing import TypeVar
 
 import uvicorn
 from starlette.applications import Starlette
@@ -35,7 +34,6 @@ from sessionlens_common.store.recording import Reach
 GATEWAY = "gateway"
 FIRST_METRICS_PORT = 9400
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -142,7 +140,7 @@ async def _require_topics(settings: Settings) -> None:
         raise Unavailable("Kafka lacks our topics: run `sessionlens migrate`")
 
 
-async def _unless(stopping: asyncio.Event, work: Awaitable[T]) -> None:
+async def _unless[T](stopping: asyncio.Event, work: Awaitable[T]) -> None:
     working, stopped = asyncio.ensure_future(work), asyncio.ensure_future(stopping.wait())
     await asyncio.wait([working, stopped], return_when=asyncio.FIRST_COMPLETED)
     stopped.cancel()

@@ -30,7 +30,7 @@ class Clip:
 
 def lanes(block: Pcm) -> dict[int, Samples]:
     """The sound by side: -1 and 1 where each person has a channel, and otherwise 0 for the mix."""
-    sound = block.astype(np.float32) / 2**15
+    sound: Samples = block.astype(np.float32) / np.float32(2**15)
     if sound.shape[1] == 2 and len(sound) > 5 * _FRAME:
         left, right = (_decibels(channel, smooth=5) for channel in sound.T)
         louder = np.maximum(left, right)

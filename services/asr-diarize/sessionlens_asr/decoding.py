@@ -21,10 +21,8 @@ _BAD_PACKETS = 0.01  # players skip the odd one, such as a tag in the middle of 
 class Recording:
     def __init__(self, file: BinaryIO) -> None:
         try:
-            self._container = av.open(
-                file, "r", container_options=_CONTAINERS, metadata_errors="ignore"
-            )
-        except (av.FFmpegError, OSError):
+            self._container = av.open(file, "r", container_options=_CONTAINERS)
+        except av.FFmpegError, OSError:
             raise UserError(_DAMAGED) from None
         tracks = self._container.streams.audio
         if not tracks:
@@ -48,7 +46,7 @@ class Recording:
                     read += len(block)
                     _check_length(read / RATE)
                     yield block
-            except (av.FFmpegError, ValueError):
+            except av.FFmpegError, ValueError:
                 raise UserError(_DAMAGED) from None
             # These two formats state no length: FFmpeg guesses one from their first frames.
             stated = self._container.format.name not in ("mp3", "aac")

@@ -30,7 +30,7 @@ class Ear:
             self._recogniser = Recogniser(models.whisper, "auto", threads, workers)
             # Warms it up, and finds out whether a GPU has the libraries that it needs.
             self._recogniser.recognise({0: np.zeros(RATE, np.float32)}, [Clip(0, RATE, 0)], False)
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             log.warning("the GPU cannot run Whisper (it needs cuBLAS 12), so the CPU does")
             self._recogniser = Recogniser(models.whisper, "cpu", threads, workers)
 

@@ -32,7 +32,7 @@ class Models:
     def voice(self) -> Path:
         return self.folder / "voice.onnx"
 
-    def fetch(self) -> "Models":
+    def fetch(self) -> Models:
         """Get whatever is missing. With nothing missing, this touches no network."""
         wanted = ((self.whisper, _whisper), (self.segmenter, _segmenter), (self.voice, _voice))
         for path, get in wanted:

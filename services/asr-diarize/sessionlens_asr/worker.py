@@ -44,7 +44,7 @@ class Worker:
         for lane in LANES:
             metrics.AUDIO_SECONDS.labels(lane)
 
-    def ear(self) -> "Ear":
+    def ear(self) -> Ear:
         """Loaded on first use, so that a laptop with no recordings pays nothing for it."""
         from sessionlens_asr.ear import Ear
 

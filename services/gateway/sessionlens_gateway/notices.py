@@ -71,7 +71,7 @@ class Notifier:
         for send in (self._mail, self._post):
             try:
                 told |= send(people, text, link)
-            except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL):
+            except OSError, ValueError, httpx.HTTPError, httpx.InvalidURL:
                 log.exception("a notice of a safety flag in %s was not sent", sid)
         if not told:
             metrics.NOTIFICATIONS_FAILED.inc()

@@ -99,7 +99,7 @@ def remembered(name: str, label: str, options: list[Any], shown: Callable[[Any],
 def local(moment: str) -> datetime:
     try:
         zone = ZoneInfo(st.context.timezone or "UTC")
-    except (ZoneInfoNotFoundError, ValueError):
+    except ZoneInfoNotFoundError, ValueError:
         zone = ZoneInfo("UTC")
     return datetime.fromisoformat(moment).astimezone(zone)
 

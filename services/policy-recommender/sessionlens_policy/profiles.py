@@ -34,7 +34,7 @@ class Profiles:
         return profile.ravel()
 
     @classmethod
-    def read(cls, part: Path, topics: int) -> "Profiles":
+    def read(cls, part: Path, topics: int) -> Profiles:
         if not (part / _FILE).exists():
             return cls(topics, "", {})
         with np.load(part / _FILE) as arrays:

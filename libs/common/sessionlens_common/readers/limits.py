@@ -38,7 +38,7 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
         raise too_large(f"{MAX_ARCHIVE_PARTS:,} parts in a Word or Excel file")
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         raise damaged("Word or Excel") from None
     if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
         raise too_large(f"{MAX_BYTES // MEGABYTE} MB once unpacked")

@@ -15,7 +15,7 @@ _TURN_LISTS = ("segments", "utterances", "turns", "monologues")
 def read_recognised(document: Any) -> list[Draft]:
     try:
         drafts = _amazon(document) or _turn_list(document)
-    except (AttributeError, LookupError, TypeError):
+    except AttributeError, LookupError, TypeError:
         raise UserError(
             "the JSON lacks fields that its kind of export has; export it again"
         ) from None

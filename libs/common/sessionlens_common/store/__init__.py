@@ -29,7 +29,7 @@ class Store:
         )
 
     @classmethod
-    def in_memory(cls, clock: Clock = time.time) -> "Store":
+    def in_memory(cls, clock: Clock = time.time) -> Store:
         """Leaves nothing on disk. A test holds this schema equal to the migrations'."""
         store = cls(_sqlite(None), clock)
         with store.write() as db:
@@ -37,7 +37,7 @@ class Store:
         return store
 
     @classmethod
-    def in_folder(cls, folder: Path, clock: Clock = time.time) -> "Store":
+    def in_folder(cls, folder: Path, clock: Clock = time.time) -> Store:
         file = folder / "sessionlens.db"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -53,11 +53,11 @@ class Store:
         return cls(_sqlite(file), clock)
 
     @classmethod
-    def in_file(cls, file: Path) -> "Store":
+    def in_file(cls, file: Path) -> Store:
         return cls(_sqlite(file))
 
     @classmethod
-    def postgres(cls, url: str, clock: Clock = time.time) -> "Store":
+    def postgres(cls, url: str, clock: Clock = time.time) -> Store:
         scheme, _, rest = url.partition("://")
         try:
             if scheme not in ("postgresql", "postgres", "postgresql+psycopg"):
@@ -70,7 +70,7 @@ class Store:
                 pool_use_lifo=True,
                 connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
             )
-        except (ValueError, exc.ArgumentError):
+        except ValueError, exc.ArgumentError:
             raise UserError(
                 "SESSIONLENS_DATABASE_URL must look like postgresql://user:password@host/database"
             ) from None
@@ -118,7 +118,7 @@ class Store:
                 raise Unavailable("the database (another program is reading it)")
 
 
-def upsert(dialect: str, table: Table) -> "Insert":
+def upsert(dialect: str, table: Table) -> Insert:
     """An INSERT with ON CONFLICT, which the two databases spell alike."""
     if dialect == "sqlite":
         from sqlalchemy.dialects import sqlite

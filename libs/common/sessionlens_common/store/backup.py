@@ -48,7 +48,7 @@ def restore(backup: Path, store: Store, data: Path, replace: bool) -> None:
                     raise ValueError
                 if source.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
                     raise ValueError
-        except (ValueError, exc.DatabaseError, Unavailable):
+        except ValueError, exc.DatabaseError, Unavailable:
             raise UserError(f"{backup} is damaged, or is not a SessionLens backup") from None
         schema.migrate(copy)
         with copy.read() as source, store.write() as target:

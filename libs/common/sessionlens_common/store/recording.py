@@ -35,7 +35,7 @@ class Reach:
     after: int = 0
 
     @classmethod
-    def of(cls, held: SessionRow, by_bundle: Mapping[str, "Reach"]) -> "Reach":
+    def of(cls, held: SessionRow, by_bundle: Mapping[str, Reach]) -> Reach:
         """Wide enough for both of a session's analyses."""
         both = [by_bundle.get(version, cls()) for version in (held.bundle, held.next_bundle)]
         return cls(max(r.before for r in both), max(r.after for r in both))

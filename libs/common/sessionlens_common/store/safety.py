@@ -18,7 +18,7 @@ class Gate:
     flagged_elsewhere: bool
 
     @classmethod
-    def of(cls, row: Any) -> "Gate":
+    def of(cls, row: Any) -> Gate:
         """From a row that was selected with `gate_columns`."""
         return cls(row.first_flagged, row.first_unscreened, bool(row.flagged_elsewhere))
 

@@ -71,7 +71,7 @@ def analyze(
 
 def _results(
     files: Sequence[Path], therapist: str | None, models: Path | None
-) -> Iterator["SessionResult | UserError"]:
+) -> Iterator[SessionResult | UserError]:
     from sessionlens.engine import Engine
     from sessionlens.models import open_bundle
     from sessionlens.sources import read
@@ -124,7 +124,7 @@ def _writers(
     return writers
 
 
-def _show(result: "SessionResult", as_json: bool) -> None:
+def _show(result: SessionResult, as_json: bool) -> None:
     if as_json:
         sys.stdout.buffer.write(result.model_dump_json().encode() + b"\n")  # UTF-8 in any locale
         sys.stdout.buffer.flush()

@@ -41,7 +41,7 @@ class Draft:
         self,
         name: str,
         folder: Path,
-        records: Iterable["Transcript"] = (),
+        records: Iterable[Transcript] = (),
         built_on: Iterable[str] = (),
     ) -> None:
         """Take a part that was trained on these records and on the parts named, as they now are.
@@ -59,7 +59,7 @@ class Draft:
         self.parts[name] = folder
 
 
-def base_bundle(models: Path | None, out: Path) -> "Bundle":
+def base_bundle(models: Path | None, out: Path) -> Bundle:
     """The bundle to build on, once it is clear that the new one has somewhere to go."""
     from sessionlens.models import open_bundle
     from sessionlens_common.bundle import require_free
@@ -69,7 +69,7 @@ def base_bundle(models: Path | None, out: Path) -> "Bundle":
 
 
 @contextmanager
-def new_bundle(base: "Bundle | None", out: Path) -> Iterator[Draft]:
+def new_bundle(base: Bundle | None, out: Path) -> Iterator[Draft]:
     """Assembles the parts that are added to the draft, with the rest of `base`."""
     from sessionlens_common.bundle import assemble
     from sessionlens_trainer.topics.revising import inherit

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """Drawn on a terminal's stderr only, and gone when the work is done."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

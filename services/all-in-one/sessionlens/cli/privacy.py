@@ -34,7 +34,7 @@ def consent(
     if not decisions.keys() <= set(_PURPOSES.split(", ")):
         raise UserError(f"a purpose is one of {_PURPOSES}")
 
-    async def record(gateway: "Gateway") -> None:
+    async def record(gateway: Gateway) -> None:
         if new:
             await gateway.call("POST", "/clients", {"reference": client})
         path = f"/clients/{(await _find(gateway, client))['id']}/consent"
@@ -59,7 +59,7 @@ def hold(
 ) -> None:
     """Put a client's record under a legal hold, so that nothing of it can be erased."""
 
-    async def place(gateway: "Gateway") -> None:
+    async def place(gateway: Gateway) -> None:
         path = f"/clients/{(await _find(gateway, client))['id']}/hold"
         await gateway.call("PUT", path, {"held": not release})
         print("The hold is lifted." if release else "The record is under a legal hold.")
@@ -78,7 +78,7 @@ def erase(
     if session is not None and not session.isalnum():
         raise UserError("a session's id is 32 letters and digits")
 
-    async def remove(gateway: "Gateway") -> None:
+    async def remove(gateway: Gateway) -> None:
         from sessionlens_common.wording import counted
 
         found = await _find(gateway, client)
@@ -97,7 +97,7 @@ def erase(
 def export_client(client: Client, out: Out, url: Url = LOCAL, user: User = None) -> None:
     """Write all that is held on a client, as a ZIP file."""
 
-    async def fetch(gateway: "Gateway") -> None:
+    async def fetch(gateway: Gateway) -> None:
         path = f"/clients/{(await _find(gateway, client))['id']}/export"
         with private_file(out) as file:
             await gateway.download(path, {}, file)
@@ -115,7 +115,7 @@ def export_corpus(
 ) -> None:
     """Write de-identified sessions, with corrections and ratings, of the clients who agreed."""
 
-    async def fetch(gateway: "Gateway") -> None:
+    async def fetch(gateway: Gateway) -> None:
         after, written = "", 0
         with private_file(out) as file, progress_bar() as bar:
             task = bar.add_task("Sessions", total=None)
@@ -146,7 +146,7 @@ def audit(
 ) -> None:
     """Write the audit trail, or part of it, as CSV."""
 
-    async def fetch(gateway: "Gateway") -> None:
+    async def fetch(gateway: Gateway) -> None:
         only = {"account": account, "action": action, "since": since, "until": until}
         if client:  # an erased client is known by their id alone
             is_id = len(client) == 32 and client.isalnum()
@@ -164,7 +164,7 @@ def _write(out: Path, url: str, user: str | None, fetch: Any) -> None:
     print(f"Wrote {out}", file=sys.stderr)
 
 
-async def _find(gateway: "Gateway", client: str) -> Any:
+async def _find(gateway: Gateway, client: str) -> Any:
     offset = 0
     while True:
         page = await gateway.call("GET", f"/clients?offset={offset}&limit={_PAGE}")

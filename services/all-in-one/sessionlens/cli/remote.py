@@ -63,7 +63,7 @@ def replay(
     if bool(paths) == reanalyse:
         raise UserError("give either the paths to replay, or --reanalyse")
 
-    async def send(gateway: "Gateway") -> None:
+    async def send(gateway: Gateway) -> None:
         from sessionlens.replay import Replay, archive
         from sessionlens.terminal import literal
         from sessionlens_common.wording import counted
@@ -94,7 +94,7 @@ def replay(
 def resend(url: Url = LOCAL, user: User = None) -> None:
     """Try again the turns that went to the dead-letter topic."""
 
-    async def ask(gateway: "Gateway") -> None:
+    async def ask(gateway: Gateway) -> None:
         answer = await gateway.call("POST", "/dead-letters/resend")
         print(f"{answer['turns']} turns were sent again.")
 
@@ -120,7 +120,7 @@ def listen(
     """Send the microphone, or a file, to the platform as a live session. Ctrl-C ends it."""
     session = {"client": client, "therapist": owner, "consent": purposes(consent)}
 
-    async def send(gateway: "Gateway") -> None:
+    async def send(gateway: Gateway) -> None:
         from sessionlens import listening
 
         with listening.played(file) if file else listening.microphone(device, channels) as source:
@@ -133,7 +133,7 @@ def purposes(given: list[str] | None) -> list[str]:
     return [purpose.strip() for each in given or () for purpose in each.split(",")]
 
 
-async def _reanalyse(gateway: "Gateway") -> None:
+async def _reanalyse(gateway: Gateway) -> None:
     import asyncio
 
     with progress_bar() as bar:
@@ -147,7 +147,7 @@ async def _reanalyse(gateway: "Gateway") -> None:
     print(f"{total} sessions moved to the bundle {state['model_version']}.")
 
 
-def as_client(url: str, user: str | None, work: Callable[["Gateway"], Awaitable[None]]) -> None:
+def as_client(url: str, user: str | None, work: Callable[[Gateway], Awaitable[None]]) -> None:
     import asyncio
     import logging
 

@@ -175,7 +175,7 @@ def _checked(mix: tuple[float, float, float] | None) -> tuple[float, float, floa
     return mix
 
 
-def _say_served(card: "Card") -> None:
+def _say_served(card: Card) -> None:
     unserved = {(key.reward, key.condition) for key in card.trained} - card.learned.keys()
     print(f"Of {len(card.trained)} policies, these pass the gate and are served:")
     print("  " + (", ".join(map(str, card.served)) or "none, so the bundle suggests no topics"))

@@ -28,7 +28,7 @@ class Redactor:
     def redact(self, texts: Sequence[str], known: Collection[str] = ()) -> list[str]:
         """`texts` are one session's turns, in order. `known` are names, account names and
         references that the clinic has on record."""
-        return list(map(replace, texts, self.find(texts, known)))
+        return list(map(replace, texts, self.find(texts, known), strict=True))
 
     def find(self, texts: Sequence[str], known: Collection[str] = ()) -> list[list[Span]]:
         """What `redact` replaces in each turn, in order and without overlaps."""

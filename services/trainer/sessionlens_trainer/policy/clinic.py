@@ -142,7 +142,7 @@ class Clinic:
                     True, topic if follows else int(random.integers(TOPICS)), (task, bond, goal)
                 ),
             ]
-        return turns, due.sum(axis=0) / _EXCHANGES
+        return turns, due.sum(axis=0) / np.float32(_EXCHANGES)
 
 
 def _subject(turns: Sequence[Reading]) -> int:

@@ -80,7 +80,7 @@ class Learner:
                 )
             )
 
-    def continue_from(self, other: "Learner") -> None:
+    def continue_from(self, other: Learner) -> None:
         for name, module in self.algo.impl.modules.get_torch_modules().items():
             module.load_state_dict(getattr(other.algo.impl.modules, name).state_dict())
 

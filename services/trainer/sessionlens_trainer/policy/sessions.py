@@ -29,7 +29,7 @@ class Session:
     turns: list[Reading]
     ratings: dict[int, Rating] = field(default_factory=dict)  # by the client turn's index
 
-    def with_vectors(self, change: Callable[[Floats], Floats]) -> "Session":
+    def with_vectors(self, change: Callable[[Floats], Floats]) -> Session:
         turns = [t if t.vector is None else t._replace(vector=change(t.vector)) for t in self.turns]
         return Session(self.setting, turns, self.ratings)
 

@@ -43,7 +43,7 @@ class Settings:
         (part / _FILE).write_bytes(TypeAdapter(Settings).dump_json(self, indent=1))
 
     @staticmethod
-    def read(part: Path) -> "Settings":
+    def read(part: Path) -> Settings:
         return TypeAdapter(Settings).validate_json((part / _FILE).read_bytes())
 
 

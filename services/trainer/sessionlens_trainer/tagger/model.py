@@ -76,7 +76,7 @@ def _load(name: str) -> tuple[transformers.PreTrainedModel, Tokenizer]:
             name, attn_implementation="eager", dtype=torch.float32
         )
         return encoder, transformers.AutoTokenizer.from_pretrained(name).backend_tokenizer
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(
             f"cannot load the encoder {name}: give a Hugging Face model's name, with the "
             "network up, or a folder that holds one"

@@ -94,7 +94,7 @@ def split_by_client(corpus: Sequence[Transcript]) -> list[list[Transcript]]:
 
 def loss_weights(turns: Sequence[Example], heads: Sequence[str]) -> Weights:
     """1 - n_i / n for label i, and likewise for the binary task's two classes."""
-    rates = np.nansum(stack(_for_heads(turns, heads)), 0) / len(turns)
+    rates = np.nansum(stack(_for_heads(turns, heads)), 0) / np.float32(len(turns))
     shares, positives = 1 - rates, np.ones_like(rates)
     if ANY_CODE in heads:
         at = heads.index(ANY_CODE)

@@ -22,7 +22,7 @@ def read(path: Path | None) -> dict[str, str]:
     try:
         listed = tomllib.loads(source.read_text(encoding="utf-8"))
         return TypeAdapter(dict[str, str]).validate_python(listed)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(f'{path} is not a TOML file of "Subject" = "its words" lines') from None
 
 
