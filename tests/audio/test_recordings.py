@@ -52,6 +52,14 @@ def test_each_format_gives_the_same_timed_turns(ear, tmp_path, name, codec, rate
     assert [turn.end for turn in transcript.turns] == pytest.approx(spoken.ends, abs=0.5)
 
 
+def test_a_title_in_an_old_encoding_does_not_stop_a_recording(ear, tmp_path):
+    file = save(tmp_path / "a.wav", speak().mixed)
+    tagged = file.read_bytes().replace(b"Lavf", "Zoë ".encode("latin-1"), 1)
+    assert tagged != file.read_bytes()
+    file.write_bytes(tagged)
+    assert_heard(transcribe(ear, file))
+
+
 def test_a_quick_hand_over_steals_no_words(ear, tmp_path):
     assert_heard(transcribe(ear, save(tmp_path / "a.wav", speak(gap=0).mixed)))
 

@@ -37,7 +37,7 @@ def test_a_supervisor_goes_from_the_queue_to_the_words_and_closes_the_flag(visit
     see(visit("sue", password="not the right one"), "Wrong name or password.")
     page = visit("sue")
     see(page, DISCLOSURE)
-    page.get_by_role("link", name="Open").first.click()
+    page.get_by_role("link", name="Open", exact=True).first.click()
     expect(page.locator(".sl-turn.selected")).to_contain_text(DISCLOSURE)
     page.reload()
     expect(page.locator(".sl-turn.selected")).to_contain_text(DISCLOSURE)

@@ -28,9 +28,9 @@ class Recording:
         if not tracks:
             raise UserError("the file has no sound track")
         self._track = tracks[0]
-        if self._track.codec_context is None or not self._track.channels:
+        if self._track.cctx is None or not self._track.cctx.channels:
             raise UserError(_DAMAGED)
-        self.channels = min(2, self._track.channels)
+        self.channels = min(2, self._track.cctx.channels)
         self.seconds = (self._container.duration or 0) / av.time_base  # 0 where it does not say
         _check_length(self.seconds)
         self.doubts: list[str] = []

@@ -46,9 +46,10 @@ def _reduce(vectors: Floats, settings: Settings) -> Floats:
     if settings.actions == "umap":
         from umap import UMAP  # compiles for most of a minute
 
-        vectors = UMAP(n_components=_UMAP, random_state=settings.seed, n_jobs=1).fit_transform(
-            vectors
+        layout = UMAP(
+            n_components=_UMAP, random_state=settings.seed, n_jobs=1, compatibility_layout=True
         )
+        vectors = layout.fit_transform(vectors)
     return vectors
 
 

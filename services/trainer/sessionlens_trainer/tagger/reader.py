@@ -85,6 +85,6 @@ def _most_like_risk_first(labelled: Sequence[Example]) -> list[Example]:
     """The harmless turns, ranked by a model too simple to tell them from the risky ones."""
     risky = stack(labelled)[:, 0]
     words = TfidfVectorizer(sublinear_tf=True).fit_transform(" ".join(e.passage) for e in labelled)
-    model = LogisticRegression(C=0.3, class_weight="balanced").fit(words, risky)
+    model = LogisticRegression(alpha=1 / 0.3, class_weight="balanced").fit(words, risky)
     order = np.argsort(-model.decision_function(words), kind="stable")
     return [labelled[at] for at in order if not risky[at]]
