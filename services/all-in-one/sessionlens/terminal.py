@@ -72,10 +72,10 @@ def _alliance(result: SessionResult) -> RenderableType:
     table.add_row("", "session", "start", *[""] * (STRETCHES - 2), "end", style="dim")
     curves = alliance_curves(result.turns, np.linspace(0, len(result.turns) - 1, 10 * STRETCHES))
     for scale, curve in zip(SCALES, curves.reshape(len(SCALES), STRETCHES, -1), strict=True):
-        stretches = [f"{value:+.2f}" for value in curve.mean(1)]
-        table.add_row(scale, f"{getattr(alliance, scale):+.2f}", *stretches)
+        stretches = [f"{value:+z.2f}" for value in curve.mean(1)]
+        table.add_row(scale, f"{getattr(alliance, scale):+z.2f}", *stretches)
     overall = (
-        f"{alliance.overall:+.2f} overall, from -1 to 1 (95% interval {low:+.2f} to {high:+.2f})"
+        f"{alliance.overall:+z.2f} overall, from -1 to 1 (95% interval {low:+z.2f} to {high:+z.2f})"
     )
     return Group(Text(overall), table)
 

@@ -107,7 +107,7 @@ def watch_trend(db: Connection, client_id: str) -> None:
     if len(sound) > 1:
         (row, latest), before = sound[0], fmean(a.overall for _, a in sound[1 : 1 + EARLIER])
         if latest.overall <= before - FALL and latest.interval[1] < before:
-            reason = f"Alliance fell from {before:+.2f} to {latest.overall:+.2f}"
+            reason = f"Alliance fell from {before:+z.2f} to {latest.overall:+z.2f}"
             found.append((row.id, "falling", row.lowest, reason))
     _replace(db, [row.id for row in rows], ("falling",), found)
 

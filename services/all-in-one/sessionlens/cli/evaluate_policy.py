@@ -90,4 +90,4 @@ def _policy_tables(verdicts: list[dict[str, Any]]) -> Tables:
 
 def _estimate(estimate: dict[str, Any]) -> str:
     reach = "?" if estimate["high"] is None else f"{estimate['high'] - estimate['mean']:.2f}"
-    return f"{estimate['mean']:+.2f}±{reach}"
+    return f"{estimate['mean']:+z.2f}±{reach}"

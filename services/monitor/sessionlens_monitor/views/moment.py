@@ -18,7 +18,7 @@ def show(sid: str, turn: TurnResult, notes: Sequence[dict[str, Any]]) -> None:
     path = f"/sessions/{sid}/turns/{turn.index}"
     st.subheader(f"{turn.speaker.capitalize()}, {place(turn)}")
     if turn.alliance:
-        scores = ", ".join(f"{scale} {getattr(turn.alliance, scale):+.2f}" for scale in SCALES)
+        scores = ", ".join(f"{scale} {getattr(turn.alliance, scale):+z.2f}" for scale in SCALES)
         page.show("quiet", f"Alliance in this turn: {scores}. This page's address leads here.")
     own = [flag for flag in gateway.get(f"/sessions/{sid}/flags") if flag["index"] == turn.index]
     for number, flag in enumerate(own):
