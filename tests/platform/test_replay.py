@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from sessionlens.replay import _spoken_by
+from sessionlens.replay import _spoken_by, archive
 from sessionlens_common.transcript import Turn
 from tests.support.clinic import PASSWORD, Clinic
 from tests.support.sessions import CALM, assert_same, embedded, fiction, second_bundle
@@ -38,6 +38,15 @@ def sessions(laptop, prefix):
 def test_it_listens_on_loopback_only(laptop):
     held = psutil.Process(laptop.services[None].popen.pid).net_connections()
     assert {c.laddr.ip for c in held if c.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_folder_says_which_kinds_of_file_it_left_out(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"turns": CALM}))
+    for name in ("b.PDF", "c.pdf", "d.doc", ".DS_Store"):
+        (tmp_path / name).touch()
+    said = []
+    assert [found.id for found in archive([tmp_path], None, said.append)] == ["a-1"]
+    assert said == [f"{tmp_path}: left out 3 of its files, which are not read: .doc, .pdf"]
 
 
 def test_an_interrupted_replay_goes_on_without_duplicates_and_keeps_dates(laptop, tmp_path):

@@ -156,8 +156,9 @@ def archive(
             ]
             if not files:
                 yield UserError(f"{path}: the folder holds no transcript or recording")
-            elif skipped := len(inside) - len(files):
-                report(f"{path}: left out {skipped} files that are not transcripts or recordings")
+            elif skipped := set(inside) - set(files):
+                kinds = ", ".join(sorted({file.suffix.lower() or "no ending" for file in skipped}))
+                report(f"{path}: left out {len(skipped)} of its files, which are not read: {kinds}")
         for file in files:
             if not is_recording(file):
                 yield from read_file(file, therapist)
