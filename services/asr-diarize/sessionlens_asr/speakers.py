@@ -36,8 +36,7 @@ def tell_apart(words: Sequence[Word]) -> Labels:
 
 def attribute(words: Sequence[Word], known: Sequence[Word], groups: Labels) -> Labels:
     """Give each word to one of the two people who said the `known` ones."""
-    voices, weights = _evidence(known)
-    one, other = (_centre(voices[chosen], weights[chosen]) for chosen in (~groups, groups))
+    one, other = _centres(*_evidence(known), groups)
     # From -1 at one person's voice to 1 at the other's.
     leaning = _evidence(words)[0] @ (other - one) / max(1 - float(one @ other), 1e-3)
     seconds = np.array([max(word.end - word.start, 0.1) for word in words])
@@ -69,7 +68,7 @@ def _two_voices(words: Sequence[Word]) -> Labels:
         other = voices[np.argmax((1 - voices @ one) * np.minimum(weights, np.median(weights)))]
         for _ in range(10):
             groups = voices @ (other - one) > 0
-            one, other = (_centre(voices[g], weights[g]) for g in (~groups, groups))
+            one, other = _centres(voices, weights, groups)
         least = min(weights[groups].sum(), weights[~groups].sum())
         # A few seconds of one voice can sound unlike the rest of it.
         confirmed = changes[np.diff(groups)]
@@ -85,10 +84,11 @@ def _evidence(words: Sequence[Word]) -> tuple[Samples, NDArray[np.float64]]:
     return np.array([word.voice for word in words]), np.array([word.weight for word in words])
 
 
-def _centre(voices: Samples, weights: NDArray[np.float64]) -> Samples:
-    total = weights.astype(np.float32) @ voices
-    centre: Samples = total / (np.linalg.norm(total) + 1e-9)
-    return centre
+def _centres(voices: Samples, weights: NDArray[np.float64], groups: Labels) -> Samples:
+    """Each group's mean voice. It masks the weights, since a long session's voices are large."""
+    totals = (weights * [~groups, groups]).astype(np.float32) @ voices
+    centres: Samples = totals / (np.linalg.norm(totals, axis=1, keepdims=True) + 1e-9)
+    return centres
 
 
 def _change_cost(before: Word, after: Word) -> float:
