@@ -30,6 +30,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def signed(score: float) -> str:
+    """An alliance score. One that rounds to zero has no minus."""
+    return f"{score:+z.2f}"
+
+
 def place(turn: TurnResult) -> str:
     """People count turns from 1."""
     if turn.start is None:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from sessionlens_common.codes import SCALES
 from sessionlens_common.results import SessionResult
-from sessionlens_common.wording import CAUTION, WITHHELD, alliance_curves, place, plain
+from sessionlens_common.wording import CAUTION, WITHHELD, alliance_curves, place, plain, signed
 
 STRETCHES = 5
 MOMENT_STYLES = {"risk": "bold red", "not-screened": "bold red", "rupture": "yellow"}
@@ -72,10 +72,11 @@ def _alliance(result: SessionResult) -> RenderableType:
     table.add_row("", "session", "start", *[""] * (STRETCHES - 2), "end", style="dim")
     curves = alliance_curves(result.turns, np.linspace(0, len(result.turns) - 1, 10 * STRETCHES))
     for scale, curve in zip(SCALES, curves.reshape(len(SCALES), STRETCHES, -1), strict=True):
-        stretches = [f"{value:+z.2f}" for value in curve.mean(1)]
-        table.add_row(scale, f"{getattr(alliance, scale):+z.2f}", *stretches)
+        stretches = map(signed, curve.mean(1))
+        table.add_row(scale, signed(getattr(alliance, scale)), *stretches)
     overall = (
-        f"{alliance.overall:+z.2f} overall, from -1 to 1 (95% interval {low:+z.2f} to {high:+z.2f})"
+        f"{signed(alliance.overall)} overall, from -1 to 1 "
+        f"(95% interval {signed(low)} to {signed(high)})"
     )
     return Group(Text(overall), table)
 

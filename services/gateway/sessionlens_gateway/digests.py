@@ -15,6 +15,7 @@ from sessionlens_common.store import Store, reading, upsert
 from sessionlens_common.store.recording import SessionRow
 from sessionlens_common.store.tables import concern, digest, pending, session
 from sessionlens_common.summary import summarise
+from sessionlens_common.wording import signed
 from sessionlens_gateway.view import WHEN
 
 WHOLE = -1  # the position of a concern with no one moment
@@ -107,7 +108,7 @@ def watch_trend(db: Connection, client_id: str) -> None:
     if len(sound) > 1:
         (row, latest), before = sound[0], fmean(a.overall for _, a in sound[1 : 1 + EARLIER])
         if latest.overall <= before - FALL and latest.interval[1] < before:
-            reason = f"Alliance fell from {before:+z.2f} to {latest.overall:+z.2f}"
+            reason = f"Alliance fell from {signed(before)} to {signed(latest.overall)}"
             found.append((row.id, "falling", row.lowest, reason))
     _replace(db, [row.id for row in rows], ("falling",), found)
 

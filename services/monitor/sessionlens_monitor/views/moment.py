@@ -7,7 +7,7 @@ import streamlit as st
 
 from sessionlens_common.codes import APPLIES_TO, RISK, SCALES, SPEAKERS
 from sessionlens_common.results import TurnResult
-from sessionlens_common.wording import place
+from sessionlens_common.wording import place, signed
 from sessionlens_monitor import gateway, page
 from sessionlens_monitor.views import flags
 
@@ -18,7 +18,7 @@ def show(sid: str, turn: TurnResult, notes: Sequence[dict[str, Any]]) -> None:
     path = f"/sessions/{sid}/turns/{turn.index}"
     st.subheader(f"{turn.speaker.capitalize()}, {place(turn)}")
     if turn.alliance:
-        scores = ", ".join(f"{scale} {getattr(turn.alliance, scale):+z.2f}" for scale in SCALES)
+        scores = ", ".join(f"{scale} {signed(getattr(turn.alliance, scale))}" for scale in SCALES)
         page.show("quiet", f"Alliance in this turn: {scores}. This page's address leads here.")
     own = [flag for flag in gateway.get(f"/sessions/{sid}/flags") if flag["index"] == turn.index]
     for number, flag in enumerate(own):
