@@ -218,10 +218,10 @@ class Triton(Process):
     """NVIDIA's server, from its PyTriton wheel, which has the Python backend only."""
 
     def __init__(self, repository):
-        home = next(TRITON_ENV.glob("lib/python3.12/site-packages/pytriton/tritonserver"), None)
-        if home is None:
+        python = "3.12"
+        home = TRITON_ENV / f"lib/python{python}/site-packages/pytriton/tritonserver"
+        if not home.exists():
             raise CannotStart("Triton is not installed: run `make triton`")
-        python = home.parents[2].name.removeprefix("python")
         stub = home / "backends" / "python" / "triton_python_backend_stub"
         if not stub.exists():
             shutil.copy(home / "python_backend_stubs" / python / stub.name, stub)
