@@ -47,10 +47,10 @@ def heard(tess, sid):
     return tess.get(f"/sessions/{sid}/turns?limit=1000").json()["turns"]
 
 
-def assert_said(turns, script):
+def assert_said(turns, script, wrong=0.1):
     words, errors, matched, right = compare(script, [(t["speaker"], t["text"]) for t in turns])
     assert turns[0]["speaker"] == script[0][0]
-    assert errors <= 0.15 * words
+    assert errors <= wrong * words
     assert right >= 0.98 * matched
 
 
@@ -139,7 +139,7 @@ def test_listen_gives_turns_as_they_end_and_loses_nothing_to_a_restart(laptop, t
         assert listening.poll() is None
         restart(laptop)
     assert listening.returncode == 0
-    assert_said(heard(tess, sid), SCRIPT)
+    assert_said(heard(tess, sid), SCRIPT, wrong=0.15)  # live clips are short, and cut by timing
     assert tess.get(f"/sessions/{sid}/recording").content[44:] == pcm(sound).tobytes()
     assert described(tess, sid)["open_flag"]
     assert count(laptop, "heard", sid) == 0
